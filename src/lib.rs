@@ -1,0 +1,11 @@
+//! The inside of the `cogway` program. This library is not a stable interface.
+//!
+//! `docs/architecture.md` maps the modules and says which may import which.
+
+pub mod agent;
+pub mod config;
+pub mod forge;
+pub mod git;
+pub mod job;
+pub mod lifecycle;
+pub mod process;

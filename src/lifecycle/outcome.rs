@@ -1,0 +1,206 @@
+//! What a job tells the machine.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::payload::{Question, Submission};
+use super::{Commit, DiffStat, Position, Publication, Refusal, Revision, Usage};
+
+/// One line of a job's reports.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "report", rename_all = "snake_case")]
+pub enum Report {
+    Started,
+    /// The agent's own name for this conversation, by which it can be resumed.
+    Conversation {
+        id: String,
+    },
+    Note {
+        text: String,
+    },
+    Usage(Usage),
+    PermissionAsked {
+        request: u32,
+        permission: Permission,
+    },
+    PermissionWithdrawn {
+        request: u32,
+    },
+    /// The agent has been given every `tell` up to this control message.
+    Told {
+        sequence: u32,
+    },
+    /// The job's one accepted `submit` or `ask_human`. It takes effect with the outcome.
+    Accepted {
+        delivery: Delivery,
+    },
+    Finished(Outcome),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub worktree: Left,
+}
+
+/// How a job left the worktree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Left {
+    /// Where it was when the job was opened.
+    Unchanged,
+    /// Somewhere else, and saved in a checkpoint.
+    At(Position),
+    /// It could not be saved or put back, which must be tried again before anything else.
+    Unsettled {
+        error: String,
+    },
+    Missing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "ending", rename_all = "snake_case")]
+pub enum Ending {
+    Delivered {
+        delivery: Delivery,
+    },
+    /// The agent ended its turn without `submit` or `ask_human`.
+    Undelivered,
+    /// Nobody answered a permission request in time, so the process was ended.
+    Parked,
+    /// The agent's spending reached what the job was allowed.
+    OutOfBudget,
+    Unavailable {
+        why: Unavailable,
+    },
+
+    Ran(CommandResult),
+    /// A set-up command passed, leaving these untracked paths that no commit may take in.
+    SetUp {
+        made: Vec<String>,
+    },
+    /// The check was proposed by an agent, and no rule lets it run.
+    NotPermitted,
+
+    /// A git step with nothing more to say has been carried out.
+    Done,
+    Branched {
+        branch: String,
+    },
+    Committed {
+        commit: Commit,
+        total: DiffStat,
+    },
+    HookRejected {
+        output: String,
+    },
+    Published {
+        publication: Publication,
+    },
+    /// The branch to merge into has commits that the feature lacks.
+    BaseMoved,
+    Rebased {
+        base: Revision,
+        head: Revision,
+    },
+
+    /// Nothing was done, since the worktree was not as the machine had left it.
+    Preempted,
+    Stopped,
+    /// The runner died, and another cleaned up after it.
+    Lost,
+    /// Something broke that may work if tried again.
+    Fault {
+        error: Refusal,
+    },
+    /// Something is in the way that only a person can move.
+    Obstructed {
+        error: Refusal,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    Submission(Submission),
+    Questions(Vec<Question>),
+}
+
+/// Why an agent can do no job for now, whatever the feature.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Unavailable {
+    UsageLimit {
+        resets_at: Option<Timestamp>,
+    },
+    /// The model service is down or overloaded.
+    Outage {
+        message: String,
+    },
+    LoggedOut {
+        message: String,
+    },
+    /// The account has no credit.
+    Billing {
+        message: String,
+    },
+    MissingProgram {
+        program: String,
+    },
+}
+
+/// Something that an agent may do only with a person's leave.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Permission {
+    /// `command`, `read`, `write`, or the agent's name for another tool.
+    pub tool: String,
+    /// The exact command, path or input.
+    pub detail: String,
+}
+
+impl Permission {
+    pub fn command(line: &str) -> Self {
+        Self { tool: "command".to_owned(), detail: line.to_owned() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommandResult {
+    pub exit: Exit,
+    /// The useful part of what a failing command printed. The job's transcript has the rest.
+    pub excerpt: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl Exit {
+    pub fn passed(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(formatter, "exit code {code}"),
+            Self::Signal(signal) => write!(formatter, "killed by signal {signal}"),
+            Self::TimedOut => write!(formatter, "timed out"),
+        }
+    }
+}
+
+/// What the machine tells a running job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "control", rename_all = "snake_case")]
+pub enum Control {
+    Stop,
+    Tell { text: String },
+    Permit { request: u32 },
+    Deny { request: u32, reason: String },
+}

@@ -1,0 +1,217 @@
+//! What agents hand in. Doc comments on these types become the schemas that agents read.
+
+mod contract;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::TaskId;
+pub use contract::*;
+
+/// A role's result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Submission {
+    Inquiry(Inquiry),
+    Research(Research),
+    Design(Design),
+    Plan(Plan),
+    Work(Handoff),
+    Review(Review),
+    Description(Description),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Questions {
+    /// One to four questions.
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Question {
+    pub text: String,
+    /// What the person needs to know in order to choose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    /// Possible answers, the one that you recommend first. The person may also write their own.
+    pub options: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Note {
+    /// What a successor must know, should this job die.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Inquiry {
+    /// What is wanted and why, in Markdown.
+    pub brief: String,
+    /// Questions about how the code works today, which do not reveal the change.
+    pub research_questions: Vec<String>,
+    /// True if the change is small enough to need neither research nor a plan.
+    #[serde(default)]
+    pub small: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Research {
+    /// The answers, in Markdown.
+    pub document: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Design {
+    /// The decisions and their reasons, in Markdown.
+    pub document: String,
+    /// Statements that can each be shown true or false of the finished feature.
+    pub criteria: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Plan {
+    /// The approach, in Markdown.
+    pub document: String,
+    /// Statements that can each be shown true or false of the finished feature.
+    pub criteria: Vec<String>,
+    pub tasks: Vec<TaskSpec>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskSpec {
+    /// Short and unique, such as `t1`.
+    pub id: TaskId,
+    /// One line, fit to be a commit's subject.
+    pub title: String,
+    /// What to achieve, where, and what to leave alone.
+    pub body: String,
+    /// A shell command that fails before the task is done and passes after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// The ids of tasks that must be done first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<TaskId>,
+    /// The id of a task that only groups this one with others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<TaskId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Handoff {
+    pub status: WorkStatus,
+    /// What changed and why; if blocked, what is in the way.
+    pub summary: String,
+    /// What whoever comes next should do or know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    /// The whole commit message, where the task's title and your summary would not do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit_message: Option<String>,
+    /// Work that the feature needs and that no task covers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new_tasks: Vec<TaskSpec>,
+    /// Facts about this repository that cost you time to find.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lessons: Vec<String>,
+    /// Choices that later tasks must respect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<Decision>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WorkStatus {
+    Done,
+    Continue,
+    Blocked,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Decision {
+    pub what: String,
+    pub why: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instead_of: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Review {
+    pub verdict: Verdict,
+    pub summary: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// One entry for each acceptance criterion, where the prompt lists any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<CriterionResult>,
+    /// Existing tests that the change removed, skipped or weakened.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub test_changes: Vec<TestChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    Changes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub severity: Severity,
+    pub title: String,
+    /// What is wrong, how you know, and what would mend it.
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    Blocker,
+    Major,
+    Minor,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CriterionResult {
+    /// The criterion's number, from 1.
+    pub number: usize,
+    pub met: bool,
+    /// The test, command or code that shows it.
+    pub evidence: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestChange {
+    pub path: String,
+    pub justified: bool,
+    pub why: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Description {
+    /// One line.
+    pub title: String,
+    /// Markdown.
+    pub body: String,
+}
+
+impl Review {
+    /// Whether the work must go back. Minor findings never send it back, whatever the verdict.
+    pub fn blocks(&self) -> bool {
+        let only_minor = !self.findings.is_empty() && !self.findings.iter().any(Finding::blocks);
+        let unmet = self.criteria.iter().any(|criterion| !criterion.met);
+        self.verdict == Verdict::Changes && (unmet || !only_minor)
+    }
+}
+
+impl Finding {
+    pub fn blocks(&self) -> bool {
+        self.severity != Severity::Minor
+    }
+}

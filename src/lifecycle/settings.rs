@@ -1,0 +1,182 @@
+//! The settings of one feature, frozen when it is created. `config` reads them from files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+use super::Usd;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The agent of every role that `roles` does not name.
+    pub agent: Agent,
+    pub roles: BTreeMap<Role, Agent>,
+    pub profile: Profile,
+    pub gates: BTreeSet<Gate>,
+    /// Pass every gate and take every recommended answer.
+    pub auto: bool,
+    pub permissions: PermissionMode,
+    pub review: ReviewScope,
+    /// The branch's name, with `{id}` and `{slug}` still to fill in.
+    pub branch: String,
+    /// The repository's own addition to what "done" means.
+    pub done: Option<String>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    /// The command that runs the product, for `cogway try`.
+    pub serve: Option<String>,
+    /// Untracked paths, relative to the checkout, that each worktree gets a copy of.
+    pub copy: Vec<String>,
+    pub checks: Vec<Check>,
+    /// Words put before each agent and check command.
+    pub wrap: Vec<String>,
+    pub limits: Limits,
+    /// The repository's replacements for built-in prompt templates, by file name (`plan.md`).
+    pub prompts: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// The settings of a user who has written none.
+    pub fn with_agent(agent: Agent) -> Self {
+        Self {
+            agent,
+            roles: BTreeMap::new(),
+            profile: Profile::Standard,
+            gates: BTreeSet::from([Gate::Plan, Gate::Publish]),
+            auto: false,
+            permissions: PermissionMode::Sandbox,
+            review: ReviewScope::Task,
+            branch: "cogway/{id}-{slug}".to_owned(),
+            done: None,
+            setup: None,
+            teardown: None,
+            serve: None,
+            copy: Vec::new(),
+            checks: Vec::new(),
+            wrap: Vec::new(),
+            limits: Limits::default(),
+            prompts: BTreeMap::new(),
+        }
+    }
+
+    pub fn agent_for(&self, role: Role) -> &Agent {
+        self.roles.get(&role).unwrap_or(&self.agent)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    pub name: String,
+    pub kind: AgentKind,
+    /// The program and its first arguments. Never empty.
+    pub command: Vec<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub run: String,
+    /// Globs; the check runs only when a changed path matches one. Empty means always.
+    pub paths: Vec<String>,
+    pub stage: CheckStage,
+}
+
+/// A limit that is missing from a stored feature takes its default, so that limits can be added.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    /// Agents at once, over all features.
+    pub agents: u32,
+    /// Checks and set-up commands at once, over all features.
+    pub checks: u32,
+    pub budget_usd: Usd,
+    pub daily_budget_usd: Usd,
+    /// Failed attempts at one task.
+    pub attempts: u32,
+    /// Turns in a row that leave a task at a tree it has had before.
+    pub no_progress: u32,
+    /// Rejections of one task, or of the whole feature.
+    pub review_rounds: u32,
+    /// Handoffs (`continue`) within one task.
+    pub handoffs: u32,
+    /// Tasks that agents may add to a feature's plan.
+    pub new_tasks: u32,
+    /// Jobs in a row that crash, hang or are lost.
+    pub faults: u32,
+    /// How long an agent may say nothing while it runs no tool.
+    pub silence: SignedDuration,
+    /// How long one agent job may take in all.
+    pub turn_timeout: SignedDuration,
+    /// How long a check, a set-up command or a commit with hooks may take.
+    pub check_timeout: SignedDuration,
+    /// How long a live agent waits for a permission before its job is ended.
+    pub permission_wait: SignedDuration,
+    /// How long a process has to end by itself before it is made to.
+    pub grace: SignedDuration,
+    /// No job starts with less room than this on the home's disk.
+    pub free_disk_mb: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            agents: 4,
+            checks: 2,
+            budget_usd: Usd::dollars(50),
+            daily_budget_usd: Usd::dollars(200),
+            attempts: 10,
+            no_progress: 3,
+            review_rounds: 3,
+            handoffs: 30,
+            new_tasks: 50,
+            faults: 5,
+            silence: SignedDuration::from_mins(15),
+            turn_timeout: SignedDuration::from_hours(4),
+            check_timeout: SignedDuration::from_mins(30),
+            permission_wait: SignedDuration::from_mins(10),
+            grace: SignedDuration::from_secs(10),
+            free_disk_mb: 200,
+        }
+    }
+}
+
+/// Declares an enum whose variants are spelled the same in files, flags and messages.
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, Display, EnumString, VariantArray)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum $name { $($variants)* }
+    )*};
+}
+
+keywords! {
+    /// The one narrow job that an agent is given.
+    Role { Inquire, Research, Design, Plan, Implement, ReviewTask, Review, Describe }
+    /// The protocol that an agent program speaks.
+    AgentKind { Claude, Command }
+    Profile { Quick, Planned, Standard }
+    /// A point at which work waits for a person's approval.
+    Gate { Inquiry, Research, Design, Plan, Task, Publish }
+    /// From the strictest to the loosest.
+    PermissionMode { Ask, Sandbox, Allow }
+    /// Whether each task is reviewed, or only the whole feature.
+    ReviewScope { Task, Final }
+    /// Whether a check runs after each task, or only before the final review.
+    CheckStage { Task, Final }
+    Phase {
+        Inquiring, Researching, Designing, Planning, Implementing, Reviewing, Publishing, Published, Done
+    }
+    Status { Queued, Running, NeedsYou, Held, Paused, Idle, Cancelled }
+}
+
+impl Role {
+    /// Whether the role's changes to the worktree are kept.
+    pub fn writes(self) -> bool {
+        self == Self::Implement
+    }
+}
