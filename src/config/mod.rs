@@ -1,1 +1,21 @@
-//! Settings files.
+//! Settings files and their layers, the home, and the reading of what people write.
+
+mod change;
+mod file;
+mod freeze;
+mod home;
+mod layer;
+mod mistake;
+mod propose;
+mod text;
+mod user;
+mod values;
+
+pub use change::change;
+pub use freeze::{Flags, freeze};
+pub use home::Home;
+pub use propose::{Proposal, propose};
+pub use text::{read_plan, read_text};
+pub use user::{Notify, UserSettings};
+
+pub const REPOSITORY_FILE: &str = ".cogway.toml";

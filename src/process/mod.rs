@@ -1,5 +1,21 @@
 //! Spawning, signals and descendants: the only code that differs by platform.
 
+mod child;
+mod desktop;
+mod detach;
+mod disk;
 mod environment;
+mod mark;
+mod platform;
+pub mod service;
+pub mod socket;
+mod sweep;
 
+pub use child::*;
+pub use desktop::*;
+pub use detach::*;
+pub use disk::*;
 pub use environment::*;
+pub use mark::{JOB_MARK, belongs_to_job};
+pub use platform::FORCE_PORTABLE;
+pub use sweep::*;
