@@ -2,10 +2,40 @@
 //!
 //! An adapter only translates. It does no I/O: the runner owns the process, the clocks and the limits.
 
+pub mod bridge;
+mod claude;
+mod command;
+pub mod rules;
+
 use std::path::PathBuf;
 
 use crate::job::{Entry, Policy};
-use crate::lifecycle::{Agent, Permission, Unavailable, Usage, Usd};
+use crate::lifecycle::{Agent, AgentKind, Permission, Unavailable, Usage, Usd};
+
+/// The adapter for the protocol of the turn's agent.
+pub fn adapter(turn: Turn) -> anyhow::Result<Box<dyn Adapter>> {
+    Ok(match turn.agent.kind {
+        AgentKind::Claude => Box::new(claude::Claude::new(turn)?),
+        AgentKind::Command => Box::new(command::Command::new(turn)),
+    })
+}
+
+/// Files and folders of a checkout that hold a user's set-up for an agent, which looks for them only
+/// where it runs. A worktree needs a copy of whatever in them git does not track.
+pub fn local_files(kind: AgentKind) -> &'static [&'static str] {
+    match kind {
+        AgentKind::Claude => claude::LOCAL_FILES,
+        AgentKind::Command => &[],
+    }
+}
+
+/// The command that opens a conversation in the agent's own interactive program, if it has one.
+pub fn interactive(agent: &Agent, conversation: &str) -> Option<Vec<String>> {
+    match agent.kind {
+        AgentKind::Claude => Some(claude::command_line(agent, Some(conversation))),
+        AgentKind::Command => None,
+    }
+}
 
 /// One turn for an agent to take.
 #[derive(Clone, Debug)]

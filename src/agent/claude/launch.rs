@@ -1,0 +1,68 @@
+//! How Claude Code is started. Everything goes on the command line, and nothing into the user's settings.
+
+use anyhow::Context;
+use serde_json::{Value, json};
+
+use crate::agent::bridge::SERVER;
+use crate::agent::{Launch, Turn};
+use crate::lifecycle::{Agent, PermissionMode, Usd};
+
+/// `.claude/settings.local.json` is not among them: Claude Code reads the main checkout's from any worktree.
+pub const LOCAL_FILES: &[&str] = &[
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".claude/agents",
+    ".claude/commands",
+    ".claude/rules",
+    ".claude/skills",
+];
+
+/// Naming what stays on keeps out whatever a later version adds for asking, planning or scheduling.
+const TOOLS: &str = "Agent,Bash,Glob,Grep,Read,Skill,TaskStop,ToolSearch,WebFetch,WebSearch";
+const EDITING_TOOLS: &str = "Edit,NotebookEdit,Write";
+
+/// Claude Code refuses a budget of nothing.
+const SMALLEST_BUDGET: Usd = Usd::cents(1);
+
+pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
+    let (program, arguments) = turn.bridge.split_first().context("The tool bridge has no command line.")?;
+    let servers =
+        json!({"mcpServers": {SERVER: {"command": program, "args": arguments, "alwaysLoad": true}}});
+    let tools = if turn.policy.may_write { format!("{TOOLS},{EDITING_TOOLS}") } else { TOOLS.to_owned() };
+    let options = [
+        ("--input-format", "stream-json".to_owned()),
+        ("--output-format", "stream-json".to_owned()),
+        // Even under `allow`, since Claude Code will not bypass its permissions for root.
+        ("--permission-mode", "default".to_owned()),
+        ("--permission-prompt-tool", "stdio".to_owned()),
+        ("--settings", settings(turn.policy.mode).to_string()),
+        ("--mcp-config", servers.to_string()),
+        ("--allowedTools", format!("mcp__{SERVER}")),
+        ("--tools", tools),
+        ("--max-budget-usd", f64::from(turn.budget.max(SMALLEST_BUDGET)).to_string()),
+    ];
+    let mut command = command_line(&turn.agent, turn.resume.as_deref());
+    // Partial messages show that the model is at work long before its response is whole.
+    command.extend(["--print", "--verbose", "--include-partial-messages"].map(String::from));
+    command.extend(options.into_iter().flat_map(|(name, value)| [name.to_owned(), value]));
+    Ok(Launch { command, env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".to_owned(), "1".to_owned())] })
+}
+
+/// The user's own command for the agent, with its model and the conversation to continue.
+pub fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
+    let mut command = agent.command.clone();
+    command.extend(agent.model.iter().map(|model| format!("--model={model}")));
+    command.extend(conversation.map(|id| format!("--resume={id}")));
+    command
+}
+
+fn settings(mode: PermissionMode) -> Value {
+    match mode {
+        // Where the sandbox is unavailable, Claude Code goes on without it and asks before each command.
+        PermissionMode::Sandbox => json!({"sandbox": {"enabled": true, "autoAllowBashIfSandboxed": true}}),
+        // A sandbox that the user switched on may confine commands, but not wave them through.
+        PermissionMode::Ask => json!({"sandbox": {"autoAllowBashIfSandboxed": false}}),
+        PermissionMode::Allow => json!({}),
+    }
+}

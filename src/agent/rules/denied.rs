@@ -1,0 +1,82 @@
+//! Commands that no mode, rule or person lets through, since they reach beyond the worktree.
+
+use super::shell::{Script, has_option};
+
+const PUSHING: &str =
+    "Pushing is not allowed. cogway publishes the work once it has been checked and reviewed.";
+const STASHING: &str = "Stashing is not allowed, since every worktree shares the user's stash. \
+                        Read an earlier version with `git show` or `git diff`.";
+const SWITCHING: &str = "Switching branches is not allowed, since this worktree belongs to one feature. \
+                         To put a file back, use `git restore FILE` or `git checkout -- FILE`.";
+const DELETING: &str = "Deleting or renaming a branch is not allowed, since the branches are the user's.";
+
+/// Programs that run a command given among their arguments.
+const WRAPPERS: &[&str] = &[
+    "builtin", "command", "doas", "env", "exec", "find", "flock", "nice", "nohup", "setsid", "stdbuf",
+    "sudo", "time", "timeout", "xargs",
+];
+const SHELLS: &[&str] = &["sh", "bash", "dash", "ksh", "zsh"];
+const GIT_OPTIONS_WITH_VALUE: &[&str] =
+    &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
+const MAX_NESTED_SHELLS: u32 = 8;
+
+/// Why the script is denied, if any part of it is.
+pub fn reason(script: &Script) -> Option<&'static str> {
+    in_script(script, 0)
+}
+
+fn in_script(script: &Script, depth: u32) -> Option<&'static str> {
+    script.commands.iter().find_map(|words| {
+        let wrapped = WRAPPERS.contains(&program(words.first()?));
+        let starts = if wrapped { words.len() } else { 1 };
+        (0..starts).find_map(|start| in_command(&words[start], &words[start + 1..], depth))
+    })
+}
+
+fn in_command(name: &str, arguments: &[String], depth: u32) -> Option<&'static str> {
+    let in_source = |source: &str| {
+        (depth < MAX_NESTED_SHELLS).then(|| in_script(&Script::parse(source), depth + 1)).flatten()
+    };
+    match program(name) {
+        "git" => in_git(arguments),
+        "gh" if arguments.starts_with(&["pr".to_owned(), "checkout".to_owned()]) => Some(SWITCHING),
+        "eval" => in_source(&arguments.join(" ")),
+        shell if SHELLS.contains(&shell) => arguments.iter().find_map(|argument| in_source(argument)),
+        _ => None,
+    }
+}
+
+fn in_git(mut words: &[String]) -> Option<&'static str> {
+    while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
+        let length = if GIT_OPTIONS_WITH_VALUE.contains(&option.as_str()) { 2 } else { 1 };
+        words = words.get(length..)?;
+    }
+    let (subcommand, arguments) = words.split_first()?;
+    let first = arguments.first().map(String::as_str);
+    let operands = arguments.iter().filter(|argument| !argument.starts_with('-')).count();
+    match subcommand.as_str() {
+        "push" | "send-pack" => Some(PUSHING),
+        "subtree" | "lfs" if first == Some("push") => Some(PUSHING),
+        "stash" if !matches!(first, Some("list" | "show")) => Some(STASHING),
+        "switch" => Some(SWITCHING),
+        "checkout" if !checks_out_files(arguments) => Some(SWITCHING),
+        "symbolic-ref" if operands > 1 => Some(SWITCHING),
+        "branch" if has_option(arguments, &["-d", "-D", "--delete", "-m", "-M", "--move"]) => Some(DELETING),
+        "update-ref" if has_option(arguments, &["-d"]) => Some(DELETING),
+        _ => None,
+    }
+}
+
+/// A lone name may be a file's or a branch's, so only the forms that cannot mean a branch count.
+fn checks_out_files(arguments: &[String]) -> bool {
+    let names_paths = arguments.iter().rev().skip(1).any(|argument| argument == "--");
+    names_paths
+        || arguments.iter().any(|argument| argument == "." || argument.starts_with("./"))
+        || arguments
+            .iter()
+            .any(|argument| ["--ours", "--theirs", "--patch", "-p"].contains(&argument.as_str()))
+}
+
+fn program(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}

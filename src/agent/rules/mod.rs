@@ -1,0 +1,84 @@
+//! What an agent may do unasked, what it may never do, and what is left to a person.
+//!
+//! The rules guard against mistakes. They do not confine: a script or a check can do anything.
+
+mod denied;
+mod harmless;
+mod paths;
+mod shell;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use crate::job::Policy;
+use crate::lifecycle::{Permission, PermissionMode};
+use shell::Script;
+
+/// Something that an agent is about to do. Relative paths start at the worktree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// A shell command that nothing confines.
+    Command(String),
+    /// A shell command that will run inside a working sandbox.
+    Sandboxed(String),
+    Read(PathBuf),
+    Write(PathBuf),
+    Other(Permission),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    Allow,
+    /// The reason is written for the agent.
+    Deny(String),
+    Ask,
+}
+
+/// Looks at the disk only to follow symbolic links.
+pub fn judge(policy: &Policy, action: &Action) -> Ruling {
+    let passes = match action {
+        Action::Command(line) | Action::Sandboxed(line) => {
+            let script = Script::parse(line);
+            if let Some(reason) = denied::reason(&script) {
+                return Ruling::Deny(reason.to_owned());
+            }
+            let confined = policy.mode == PermissionMode::Sandbox && matches!(action, Action::Sandboxed(_));
+            confined
+                || policy.checks.iter().any(|check| check.trim() == line.trim())
+                || harmless::script(policy, &script)
+        }
+        Action::Write(_) if !policy.may_write => {
+            return Ruling::Deny("This job only reads. Put what you found in `submit`.".to_owned());
+        }
+        Action::Write(path) => paths::editable(policy, path),
+        Action::Read(path) => paths::readable(policy, path),
+        Action::Other(_) => false,
+    };
+    if passes || policy.mode == PermissionMode::Allow || policy.granted.contains(&action.permission()) {
+        Ruling::Allow
+    } else {
+        Ruling::Ask
+    }
+}
+
+/// Whether a check that an agent proposed may run. Checks run unconfined, whatever the mode.
+pub fn permits_check(policy: &Policy, command: &str) -> bool {
+    judge(policy, &Action::Command(command.to_owned())) == Ruling::Allow
+}
+
+impl Action {
+    /// What a person is asked, and what `Policy::granted` remembers.
+    pub fn permission(&self) -> Permission {
+        let on_path = |tool: &str, path: &PathBuf| Permission {
+            tool: tool.to_owned(),
+            detail: path.display().to_string(),
+        };
+        match self {
+            Self::Command(line) | Self::Sandboxed(line) => Permission::command(line),
+            Self::Read(path) => on_path("read", path),
+            Self::Write(path) => on_path("write", path),
+            Self::Other(permission) => permission.clone(),
+        }
+    }
+}
