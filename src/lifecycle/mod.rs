@@ -1,16 +1,31 @@
-//! The machine that takes a feature from request to pull request. It does no I/O.
+//! The machine that takes a feature from request to pull request.
+//!
+//! [`decide`] turns an input into events, and [`Feature::apply`] folds events into state. Neither
+//! reads a clock, a disk or a source of randomness. All policy is in `decide`, so that changing it
+//! never changes what a stored log means.
 
+pub mod commons;
+mod decide;
+mod event;
 mod ids;
+mod inbox;
+pub mod markdown;
 mod money;
 mod outcome;
 pub mod payload;
 mod refusal;
 mod repository;
 mod settings;
+mod state;
+mod steps;
 
+pub use decide::{Input, create, decide};
+pub use event::*;
 pub use ids::*;
+pub use inbox::*;
 pub use money::*;
 pub use outcome::*;
 pub use refusal::*;
 pub use repository::*;
 pub use settings::*;
+pub use state::*;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::payload::{Question, Submission};
-use super::{Commit, DiffStat, Position, Publication, Refusal, Revision, Usage};
+use super::{Commit, DiffStat, JobStatus, Position, Publication, Refusal, Revision, Usage};
 
 /// One line of a job's reports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,10 +25,6 @@ pub enum Report {
     },
     PermissionWithdrawn {
         request: u32,
-    },
-    /// The agent has been given every `tell` up to this control message.
-    Told {
-        sequence: u32,
     },
     /// The job's one accepted `submit` or `ask_human`. It takes effect with the outcome.
     Accepted {
@@ -203,4 +199,63 @@ pub enum Control {
     Tell { text: String },
     Permit { request: u32 },
     Deny { request: u32, reason: String },
+}
+
+impl Ending {
+    pub fn status(&self) -> JobStatus {
+        match self {
+            Self::Stopped | Self::Parked | Self::Preempted | Self::OutOfBudget | Self::Unavailable { .. } => {
+                JobStatus::Stopped
+            }
+            Self::Fault { .. } | Self::Obstructed { .. } => JobStatus::Failed,
+            Self::Lost => JobStatus::Lost,
+            _ => JobStatus::Finished,
+        }
+    }
+
+    /// A few words for the timeline.
+    pub fn summary(&self) -> String {
+        let fixed = match self {
+            Self::Delivered { delivery: Delivery::Questions(_) } => "asked a question",
+            Self::Delivered { delivery: Delivery::Submission(submission) } => match submission {
+                Submission::Work(handoff) => return handoff.status.to_string(),
+                Submission::Review(review) if review.blocks() => "asked for changes",
+                Submission::Review(_) => "approved",
+                _ => "delivered",
+            },
+            Self::Undelivered => "submitted nothing",
+            Self::Parked => "waits for a permission",
+            Self::OutOfBudget => "ran out of budget",
+            Self::Unavailable { why } => return why.to_string(),
+            Self::Ran(result) if !result.exit.passed() => return format!("failed ({})", result.exit),
+            Self::Ran(_) | Self::SetUp { .. } => "passed",
+            Self::NotPermitted => "needs a permission",
+            Self::Done | Self::Published { .. } => "done",
+            Self::Branched { branch } => branch,
+            Self::Committed { commit, .. } if commit.changed.is_empty() => "nothing changed",
+            Self::Committed { commit, .. } => commit.revision.commit.short(),
+            Self::HookRejected { .. } => "rejected by a hook",
+            Self::BaseMoved => "the base has moved",
+            Self::Rebased { head, .. } => head.commit.short(),
+            Self::Preempted => "found the worktree changed",
+            Self::Stopped => "stopped",
+            Self::Lost => "lost",
+            Self::Fault { error } | Self::Obstructed { error } => {
+                error.message.lines().next().unwrap_or_default()
+            }
+        };
+        fixed.to_owned()
+    }
+}
+
+impl std::fmt::Display for Unavailable {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::UsageLimit { .. } => "usage limit",
+            Self::Outage { .. } => "service outage",
+            Self::LoggedOut { .. } => "not logged in",
+            Self::Billing { .. } => "no credit",
+            Self::MissingProgram { .. } => "program not found",
+        })
+    }
 }

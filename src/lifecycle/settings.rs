@@ -61,6 +61,10 @@ impl Settings {
         }
     }
 
+    pub fn stops_at(&self, gate: Gate) -> bool {
+        !self.auto && self.gates.contains(&gate)
+    }
+
     pub fn agent_for(&self, role: Role) -> &Agent {
         self.roles.get(&role).unwrap_or(&self.agent)
     }

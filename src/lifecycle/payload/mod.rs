@@ -215,3 +215,9 @@ impl Finding {
         self.severity != Severity::Minor
     }
 }
+
+impl TaskSpec {
+    pub fn new(id: TaskId, title: String, body: String) -> Self {
+        Self { id, title, body, check: None, after: vec![], parent: None }
+    }
+}

@@ -1,0 +1,294 @@
+//! The small machine for what all features share: agents' holds, the day's spending, room on the
+//! disk, and remembered permissions. It has the same shape as a feature's, and a log of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Event, Inbox, ItemNumber, Permission, Refusal, Remedy, Reply, Unavailable, Usd, markdown, raised_budget,
+};
+
+const FIRST_BACKOFF: SignedDuration = SignedDuration::from_mins(1);
+const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(32);
+/// No provider's window is longer than a month, so a later reset time is a mistake.
+const LONGEST_STATED_WAIT: SignedDuration = SignedDuration::from_hours(32 * 24);
+/// Holds in a row, about twelve hours of backing off, after which a person is asked.
+const MOST_HOLDS: u32 = 28;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Commons {
+    pub holds: BTreeMap<String, Hold>,
+    /// How often each agent has been held since it last did a job.
+    strikes: BTreeMap<String, u32>,
+    day: Option<Date>,
+    spent: Usd,
+    raised_budget: Option<Usd>,
+    /// What people have allowed for good, by the repository's git directory.
+    pub rules: BTreeMap<PathBuf, BTreeSet<Permission>>,
+    pub inbox: Inbox<Halt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub why: Unavailable,
+    /// `None` until a person says that it is mended.
+    pub until: Option<Timestamp>,
+}
+
+/// Something that stops work across features.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Halt {
+    Agent { agent: String, why: Unavailable },
+    DailyBudget { day: Date, budget: Usd },
+    DiskFull { path: PathBuf },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Tick {
+        today: Date,
+    },
+    AgentUnavailable {
+        agent: String,
+        why: Unavailable,
+    },
+    AgentWorked {
+        agent: String,
+    },
+    Spent {
+        day: Date,
+        amount: Usd,
+    },
+    /// The halts for budget and disk that the scheduler now has jobs waiting on.
+    Scheduled {
+        halts: Vec<Halt>,
+    },
+    Reply {
+        item: ItemNumber,
+        reply: Reply,
+    },
+    Remember {
+        repo: PathBuf,
+        permission: Permission,
+    },
+    Forget {
+        repo: PathBuf,
+        permission: Permission,
+    },
+}
+
+/// A storage format, like a feature's facts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "fact", rename_all = "snake_case")]
+pub enum Fact {
+    Held { agent: String, hold: Hold },
+    Released { agent: String },
+    Recovered { agent: String },
+    Spent { day: Date, amount: Usd },
+    BudgetRaised { day: Date, budget: Usd },
+    Remembered { repo: PathBuf, permission: Permission },
+    Forgotten { repo: PathBuf, permission: Permission },
+    ItemOpened { item: ItemNumber, halt: Halt },
+    ItemClosed { item: ItemNumber },
+}
+
+pub fn decide(commons: &Commons, input: Input, now: Timestamp) -> Result<Vec<Event<Fact>>, Refusal> {
+    let facts = match input {
+        Input::Tick { today } => commons.expire(today, now),
+        Input::AgentUnavailable { agent, why } => commons.hold(agent, why, now),
+        Input::AgentWorked { agent } if commons.strikes.contains_key(&agent) => {
+            vec![Fact::Recovered { agent }]
+        }
+        Input::Spent { day, amount } if amount > Usd::ZERO => vec![Fact::Spent { day, amount }],
+        Input::AgentWorked { .. } | Input::Spent { .. } => vec![],
+        Input::Scheduled { halts } => commons.mirror(halts),
+        Input::Reply { item, reply } => commons.on_reply(item, reply)?,
+        Input::Remember { repo, permission } => vec![Fact::Remembered { repo, permission }],
+        Input::Forget { repo, permission } => vec![Fact::Forgotten { repo, permission }],
+    };
+    Ok(facts.into_iter().map(|fact| Event { at: now, fact }).collect())
+}
+
+impl Commons {
+    pub fn apply(&mut self, event: &Event<Fact>) {
+        match event.fact.clone() {
+            Fact::Held { agent, hold } => {
+                *self.strikes.entry(agent.clone()).or_default() += 1;
+                self.holds.insert(agent, hold);
+            }
+            Fact::Released { agent } => {
+                self.holds.remove(&agent);
+            }
+            Fact::Recovered { agent } => {
+                self.strikes.remove(&agent);
+            }
+            Fact::Spent { day, amount } => {
+                self.turn_to(day);
+                self.spent += amount;
+            }
+            Fact::BudgetRaised { day, budget } => {
+                self.turn_to(day);
+                self.raised_budget = Some(budget);
+            }
+            Fact::Remembered { repo, permission } => {
+                self.rules.entry(repo).or_default().insert(permission);
+            }
+            Fact::Forgotten { repo, permission } => {
+                self.rules.entry(repo).or_default().remove(&permission);
+            }
+            Fact::ItemOpened { item, halt } => self.inbox.open(item, halt, event.at),
+            Fact::ItemClosed { item } => self.inbox.close(item),
+        }
+    }
+
+    pub fn spent_on(&self, day: Date) -> Usd {
+        if self.day == Some(day) { self.spent } else { Usd::ZERO }
+    }
+
+    /// The day's budget: the configured one, unless a person has raised it for that day.
+    pub fn budget_on(&self, day: Date, configured: Usd) -> Usd {
+        self.raised_budget
+            .filter(|_| self.day == Some(day))
+            .map_or(configured, |raised| raised.max(configured))
+    }
+
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        self.holds.values().filter_map(|hold| hold.until).min()
+    }
+
+    fn turn_to(&mut self, day: Date) {
+        if self.day != Some(day) {
+            (self.day, self.spent, self.raised_budget) = (Some(day), Usd::ZERO, None);
+        }
+    }
+
+    fn expire(&self, today: Date, now: Timestamp) -> Vec<Fact> {
+        let expired = self.holds.iter().filter(|(_, hold)| hold.until.is_some_and(|until| until <= now));
+        let yesterday = self
+            .inbox
+            .iter()
+            .filter(|item| matches!(item.need, Halt::DailyBudget { day, .. } if day != today));
+        let released = expired.map(|(agent, _)| Fact::Released { agent: agent.clone() });
+        released.chain(yesterday.map(|item| Fact::ItemClosed { item: item.number })).collect()
+    }
+
+    /// Jobs that ran side by side all meet the same wall, and only the first one counts.
+    fn hold(&self, agent: String, why: Unavailable, now: Timestamp) -> Vec<Fact> {
+        if self.holds.contains_key(&agent) {
+            return vec![];
+        }
+        let strikes = self.strikes.get(&agent).copied().unwrap_or(0);
+        let backoff = FIRST_BACKOFF.saturating_mul(1 << strikes.min(16)).min(LONGEST_BACKOFF);
+        let wait = match why {
+            _ if strikes >= MOST_HOLDS => None,
+            Unavailable::UsageLimit { resets_at: Some(at) } if at > now => {
+                Some(at.duration_since(now).min(LONGEST_STATED_WAIT))
+            }
+            Unavailable::UsageLimit { .. } | Unavailable::Outage { .. } => Some(backoff),
+            Unavailable::LoggedOut { .. }
+            | Unavailable::Billing { .. }
+            | Unavailable::MissingProgram { .. } => None,
+        };
+        let until = wait.and_then(|wait| now.checked_add(wait).ok());
+        let mut facts = vec![Fact::Held { agent: agent.clone(), hold: Hold { why: why.clone(), until } }];
+        if until.is_none() {
+            facts.push(Fact::ItemOpened { item: self.inbox.next_number(), halt: Halt::Agent { agent, why } });
+        }
+        facts
+    }
+
+    /// Keeps one item for each halt that the scheduler has met, and none for those that are past.
+    fn mirror(&self, halts: Vec<Halt>) -> Vec<Fact> {
+        let past = self
+            .inbox
+            .iter()
+            .filter(|item| !matches!(item.need, Halt::Agent { .. }) && !halts.contains(&item.need));
+        let mut facts: Vec<_> = past.map(|item| Fact::ItemClosed { item: item.number }).collect();
+        let new = halts.into_iter().filter(|halt| !self.inbox.iter().any(|item| item.need == *halt));
+        let numbers = (self.inbox.next_number().0..).map(ItemNumber);
+        facts.extend(new.zip(numbers).map(|(halt, item)| Fact::ItemOpened { item, halt }));
+        facts
+    }
+
+    fn on_reply(&self, item: ItemNumber, reply: Reply) -> Result<Vec<Fact>, Refusal> {
+        let halt = &self.inbox.get(item)?.need;
+        let (_, text) = reply.remedy_among(&[halt.remedy()])?;
+        let mut facts = vec![Fact::ItemClosed { item }];
+        match halt.clone() {
+            Halt::Agent { agent, .. } => {
+                facts.extend([Fact::Released { agent: agent.clone() }, Fact::Recovered { agent }])
+            }
+            Halt::DailyBudget { day, budget } => {
+                let budget = raised_budget(budget.max(self.spent_on(day)), text.as_deref())?;
+                facts.push(Fact::BudgetRaised { day, budget });
+            }
+            Halt::DiskFull { .. } => {}
+        }
+        Ok(facts)
+    }
+}
+
+impl Halt {
+    pub fn remedy(&self) -> Remedy {
+        match self {
+            Self::DailyBudget { .. } => Remedy::Raise,
+            Self::Agent { .. } | Self::DiskFull { .. } => Remedy::Retry,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        match self {
+            Self::Agent { agent, why } => format!("The agent {agent} cannot work: {why}"),
+            Self::DailyBudget { budget, .. } => format!("Today's budget of {budget} is spent"),
+            Self::DiskFull { .. } => "The disk is nearly full".to_owned(),
+        }
+    }
+
+    /// What happened and what to do, in Markdown.
+    pub fn account(&self) -> String {
+        let (said, advice) = match self {
+            Self::DailyBudget { .. } => {
+                return "No agent starts until midnight, when work goes on by itself. Raising the budget lasts for \
+                        today; `limits.daily_budget_usd` in your settings changes it for good."
+                    .to_owned();
+            }
+            Self::DiskFull { path } => {
+                return format!(
+                    "No job starts while the disk that holds {} has less room than `limits.free_disk_mb`. Work goes \
+                     on by itself once there is room. `cogway gc` removes finished features' worktrees.",
+                    markdown::code(&path.display().to_string())
+                );
+            }
+            Self::Agent { why, .. } => match why {
+                Unavailable::LoggedOut { message } => (
+                    message.as_str(),
+                    "Log in with the agent's own program. If you change a key in your environment, \
+                                        run `cogway daemon restart` there. Then retry.",
+                ),
+                Unavailable::Billing { message } => {
+                    (message.as_str(), "Add credit to the account, and retry.")
+                }
+                Unavailable::MissingProgram { program } => (
+                    program.as_str(),
+                    "Install this program, or run `cogway daemon restart` in a shell that has it \
+                                        on PATH. Then retry.",
+                ),
+                Unavailable::Outage { message } => {
+                    (message.as_str(), "It has failed for many hours. Retry when it is back.")
+                }
+                Unavailable::UsageLimit { .. } => {
+                    ("usage limit", "It has lasted for many hours. Retry when it is over.")
+                }
+            },
+        };
+        format!(
+            "{}\n\n{advice}\n\nIts features wait, and have lost no work and no attempts.",
+            markdown::fenced(said)
+        )
+    }
+}

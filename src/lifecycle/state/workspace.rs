@@ -1,0 +1,70 @@
+//! What the machine believes about the feature's worktree.
+
+use std::collections::BTreeSet;
+
+use super::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workspace {
+    pub presence: Presence,
+    /// Where the last checkpoint left it, and so where it is rebuilt.
+    pub position: Position,
+    /// `None` until implementing begins, so that no name shows the request to the researcher.
+    pub branch: Option<String>,
+    pub unsettled: Option<Settling>,
+    pub made_by_setup: BTreeSet<String>,
+    /// Changes from outside since a person last dealt with the feature.
+    pub disturbances: u32,
+    pub removal: Option<Removal>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Absent,
+    /// The files are there, and the set-up command has yet to run on them.
+    Bare,
+    Ready,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settling {
+    /// Keep whatever is there.
+    Save,
+    /// Save whatever is there, and go back to the known position.
+    Restore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    Requested,
+    TornDown,
+}
+
+impl Workspace {
+    pub(super) fn at(position: Position) -> Self {
+        Self {
+            presence: Presence::Absent,
+            position,
+            branch: None,
+            unsettled: None,
+            made_by_setup: BTreeSet::new(),
+            disturbances: 0,
+            removal: None,
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.presence != Presence::Absent
+    }
+
+    pub fn is_at(&self, revision: &Revision) -> bool {
+        self.position.head == revision.commit && self.position.tree == revision.tree
+    }
+
+    pub(super) fn outdate_setup(&mut self) {
+        if self.presence == Presence::Ready {
+            self.presence = Presence::Bare;
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What a job's reports and outcome mean for the feature.
+
+use jiff::SignedDuration;
+
+use super::*;
+
+/// A conversation that has broken this many jobs in a row is taken to be the cause.
+const FAULTS_BEFORE_FRESH_START: usize = 2;
+
+impl Draft {
+    /// Reports from a job that is closed, and repeats of a report, change nothing.
+    pub fn on_report(&mut self, id: JobId, report: Report) {
+        let Some(job) = self.jobs.get(id).filter(|job| job.closed.is_none()).cloned() else { return };
+        match (report, &job.work) {
+            (Report::Started, _) if job.started_at.is_none() => self.emit(Fact::JobStarted { job: id }),
+            (Report::Conversation { id }, Work::Agent { role, agent, .. }) => {
+                let conversation = Conversation { agent: agent.name.clone(), role: *role, id };
+                if self.thread.conversation.as_ref() != Some(&conversation) {
+                    self.emit(Fact::ConversationNamed { conversation });
+                }
+            }
+            (Report::Note { text }, _) if self.thread.notes.back() != Some(&text) => {
+                self.emit(Fact::Noted { text });
+            }
+            (Report::Usage(usage), _)
+                if job.usage.is_none_or(|known| usage != known && usage.cost >= known.cost) =>
+            {
+                self.emit(Fact::JobUsed { job: id, usage });
+            }
+            (Report::PermissionAsked { request, permission }, _) => {
+                self.on_permission_asked(&job, request, permission)
+            }
+            (Report::PermissionWithdrawn { request }, _) => {
+                self.withdraw_items(|need| need.asker() == Some(&Asker::Job { job: id, request }));
+            }
+            (Report::Finished(outcome), _) => self.on_outcome(&job, outcome),
+            _ => {}
+        }
+    }
+
+    fn on_outcome(&mut self, job: &Job, Outcome { ending, worktree }: Outcome) {
+        let ending = match (ending, &worktree) {
+            (Ending::Preempted, _) => Ending::Preempted,
+            // Whatever the job says that it did there went with the folder.
+            (_, Left::Missing) if job.work.settling() == Some(Settling::Save) => Ending::Lost,
+            (Ending::Done, Left::Unsettled { error }) => Ending::Fault { error: Refusal::new(error) },
+            (ending, _) => ending,
+        };
+        self.emit(Fact::JobClosed { job: job.id, status: ending.status(), summary: ending.summary() });
+        self.on_left(&job.work, &worktree);
+        if ending.status() == JobStatus::Finished {
+            self.withdraw_items(|need| matches!(need.asker(), Some(Asker::Job { .. })));
+            if self.got_somewhere(&job.work, &ending) && !self.faults.is_empty() {
+                self.emit(Fact::FaultsCleared);
+            }
+        } else if job.work.role().is_some() && job.started_at.is_some() {
+            self.emit(Fact::Cued { cue: Cue::Interrupted });
+        }
+        self.on_ending(job, ending);
+    }
+
+    /// Mending the worktree between two faults is no sign that the faults are over.
+    fn got_somewhere(&self, work: &Work, ending: &Ending) -> bool {
+        let mending =
+            matches!(work, Work::Settle { .. } | Work::Prepare | Work::Setup { .. } | Work::Teardown { .. });
+        let asking = matches!(ending, Ending::Delivered { delivery: Delivery::Questions(_) });
+        !mending && !asking && *ending != Ending::Undelivered
+    }
+
+    fn on_ending(&mut self, job: &Job, ending: Ending) {
+        match (job.work.clone(), ending) {
+            (_, Ending::Stopped | Ending::Parked | Ending::Unavailable { .. }) => {}
+            (_, Ending::Preempted) => self.on_disturbed(),
+            (work, Ending::Lost) => {
+                self.on_fault(&work, Refusal::new("The job was lost before it could finish."))
+            }
+            (work, Ending::Fault { error }) => {
+                if self.faults.len() + 1 >= FAULTS_BEFORE_FRESH_START && self.thread.conversation.is_some() {
+                    self.emit(Fact::ConversationDropped);
+                }
+                self.on_fault(&work, error);
+            }
+            (_, Ending::Obstructed { error }) => self.get_stuck(Cause::Obstructed { error }),
+
+            (Work::Agent { role, .. }, Ending::Delivered { delivery }) => {
+                self.emit(Fact::CuesHeard);
+                match delivery {
+                    Delivery::Submission(submission) => self.on_submission(role, submission),
+                    Delivery::Questions(questions) => self.on_questions(role, questions),
+                }
+            }
+            (work @ Work::Agent { .. }, Ending::Undelivered) => self.on_undelivered(&work),
+            // The next call of an agent meets the feature's budget, and the scheduler minds the day's.
+            (_, Ending::OutOfBudget) if self.jobs.spent() >= self.settings.limits.budget_usd => {}
+            (work, Ending::OutOfBudget) => self.on_fault(&work, Refusal::new("The job ran out of budget.")),
+
+            (Work::Prepare, Ending::Done) => self.emit(Fact::WorktreeMade),
+            (Work::Setup { .. }, Ending::SetUp { made }) => self.emit(Fact::WorktreeSetUp { made }),
+            (Work::Setup { command }, Ending::Ran(result)) => self.on_setup_failed(job.id, command, result),
+            (Work::Branch, Ending::Branched { branch }) => self.emit(Fact::Branched { branch }),
+            (Work::Settle { .. }, Ending::Done) => self.emit(Fact::WorktreeSettled),
+            (Work::Commit { .. }, Ending::Committed { commit, total }) => self.on_committed(commit, total),
+            (Work::Commit { .. }, Ending::HookRejected { output }) => self.set_back(Setback::Hook { output }),
+            (Work::Check { command, .. }, Ending::Ran(result)) => self.on_check(job.id, command, result),
+            (Work::Check { command, task: Some(task) }, Ending::NotPermitted) => {
+                let (permission, asker) = (Permission::command(&command), Asker::Check { task });
+                self.open_item(Need::Permission { permission, asker });
+            }
+            (Work::Publish, Ending::Published { publication }) => self.on_published(publication),
+            (Work::Merge, Ending::Done) => self.on_merged(),
+            (Work::Merge, Ending::BaseMoved) => self.emit(Fact::BaseMoved),
+            (Work::Rebase, Ending::Rebased { base, head }) => self.on_rebased(base, head),
+            (Work::Teardown { .. }, Ending::Ran(result)) if result.exit.passed() => self.emit(Fact::TornDown),
+            (Work::Teardown { command }, Ending::Ran(result)) => {
+                self.get_stuck(Cause::Teardown { command, result })
+            }
+            (Work::Remove, Ending::Done) => self.emit(Fact::WorktreeGone),
+
+            (work, ending) => {
+                let error =
+                    format!("The job `{}` ended in a way that it cannot: {}", work.label(), ending.summary());
+                self.on_fault(&work, Refusal::new(error));
+            }
+        }
+    }
+
+    /// One reminder; then an implementer has failed an attempt, and any other role has merely not
+    /// worked. A reviewer that gave no verdict has rejected nothing.
+    fn on_undelivered(&mut self, work: &Work) {
+        self.emit(Fact::CuesHeard);
+        if !self.thread.reminded {
+            self.emit(Fact::Cued { cue: Cue::Reminder });
+        } else if work.role().is_some_and(Role::writes) {
+            self.measure_turn(false);
+            self.set_back(Setback::Undelivered);
+        } else {
+            self.emit(Fact::ConversationDropped);
+            self.on_fault(
+                work,
+                Refusal::new("The agent ended without submitting a result, even when reminded."),
+            );
+        }
+    }
+
+    fn on_fault(&mut self, work: &Work, error: Refusal) {
+        self.emit(Fact::Faulted { error });
+        let faults = self.faults.len() as u32;
+        if faults >= self.settings.limits.faults {
+            return self.get_stuck(Cause::Faults);
+        }
+        // The first retry is at once. A network takes longer to come back than a process does.
+        let Some(doublings) = faults.checked_sub(2).filter(|_| !self.is_over()) else { return };
+        let unit = if *work == Work::Publish { 15 } else { 1 };
+        let delay = SignedDuration::from_secs(unit << doublings.min(6));
+        self.emit(Fact::Postponed { until: self.now.checked_add(delay).unwrap_or(self.now) });
+    }
+}

@@ -1,0 +1,114 @@
+//! What a person can do to a feature at any time.
+
+use super::*;
+
+impl Draft {
+    pub fn pause(&mut self) -> Result<(), Refusal> {
+        self.refuse_if_over("pause")?;
+        if self.standing == Standing::Going {
+            self.emit(Fact::Paused);
+            self.stop_jobs();
+        }
+        Ok(())
+    }
+
+    pub fn resume(&mut self) -> Result<(), Refusal> {
+        self.refuse_if_over("resume")?;
+        if self.standing != Standing::Paused {
+            return Ok(());
+        }
+        self.emit(Fact::Resumed);
+        // People pause in order to edit.
+        if self.workspace.exists() && self.workspace.unsettled.is_none() && !self.jobs.any_open() {
+            self.emit(Fact::WorktreeUnsettled { needs: Settling::Save });
+        }
+        Ok(())
+    }
+
+    pub fn cancel(&mut self) -> Result<(), Refusal> {
+        if self.standing == Standing::Cancelled {
+            return Ok(());
+        }
+        self.refuse_if_over("cancel")?;
+        self.emit(Fact::Cancelled);
+        self.withdraw_items(|_| true);
+        self.stop_jobs();
+        Ok(())
+    }
+
+    /// Later prompts carry the words too, so they are not lost on an agent that cannot hear them now.
+    pub fn tell(&mut self, text: String) -> Result<(), Refusal> {
+        self.refuse_if_over("tell")?;
+        check_words(&text)?;
+        self.emit(Fact::Told { text: text.clone() });
+        let agents: Vec<_> =
+            self.jobs.open_ones().filter(|job| job.work.role().is_some()).map(|job| job.id).collect();
+        for job in agents {
+            self.control(job, Control::Tell { text: text.clone() });
+        }
+        Ok(())
+    }
+
+    pub fn configure(&mut self, settings: Arc<Settings>) -> Result<(), Refusal> {
+        self.refuse_if_over("change")?;
+        self.emit(Fact::SettingsChanged { settings: settings.clone() });
+        let in_budget = self.jobs.spent() < settings.limits.budget_usd;
+        self.withdraw_items(|need| match need {
+            Need::Gate { gate } => !settings.stops_at(*gate),
+            Need::Stuck { cause: Cause::Budget } => in_budget,
+            _ => false,
+        });
+        // A job that has not begun is opened again, with whichever agent the role now has.
+        let outdated = self.jobs.open_ones().filter(|job| match &job.work {
+            Work::Agent { role, agent, .. } => job.started_at.is_none() && agent != settings.agent_for(*role),
+            _ => false,
+        });
+        for job in outdated.filter(|job| !job.is_stopping()).map(|job| job.id).collect::<Vec<_>>() {
+            self.control(job, Control::Stop);
+        }
+        Ok(())
+    }
+
+    pub fn on_predecessor_ended(&mut self, published: bool) {
+        match self.waits_for {
+            Some(_) if published => self.emit(Fact::Released),
+            Some(feature) => self.get_stuck(Cause::PredecessorCancelled { feature }),
+            None => {}
+        }
+    }
+
+    pub fn control(&mut self, job: JobId, control: Control) {
+        if self.jobs.is_open(job) {
+            self.emit(Fact::JobControlled { job, control });
+        }
+    }
+
+    fn stop_jobs(&mut self) {
+        for job in
+            self.jobs.open_ones().filter(|job| !job.is_stopping()).map(|job| job.id).collect::<Vec<_>>()
+        {
+            self.control(job, Control::Stop);
+        }
+    }
+
+    pub fn refuse_if_over(&self, verb: &str) -> Result<(), Refusal> {
+        if !self.is_over() {
+            return Ok(());
+        }
+        let state = if self.phase == Phase::Done { "is merged" } else { "was cancelled" };
+        Err(Refusal::new(format!("Cannot {verb} feature {}: it {state}.", self.id()))
+            .hint("Start another with `cogway new`."))
+    }
+}
+
+/// Refuses a person's text if there is none, or far too much.
+pub fn check_words(text: &str) -> Result<(), Refusal> {
+    if text.trim().is_empty() {
+        return Err(Refusal::new("The text is empty.").hint("Say what the agent should know."));
+    }
+    if text.len() > MAX_REQUEST_BYTES {
+        return Err(Refusal::new(format!("The text is longer than {MAX_REQUEST_BYTES} bytes."))
+            .hint("Put it in a file, and name the file."));
+    }
+    Ok(())
+}
