@@ -24,9 +24,9 @@ pub struct Commons {
     pub holds: BTreeMap<String, Hold>,
     /// How often each agent has been held since it last did a job.
     strikes: BTreeMap<String, u32>,
-    day: Option<Date>,
-    spent: Usd,
-    raised_budget: Option<Usd>,
+    /// Kept by day, since a report or a reply can come after its day has ended.
+    spent: BTreeMap<Date, Usd>,
+    raised_budgets: BTreeMap<Date, Usd>,
     /// What people have allowed for good, by the repository's git directory.
     pub rules: BTreeMap<PathBuf, BTreeSet<Permission>>,
     pub inbox: Inbox<Halt>,
@@ -127,13 +127,9 @@ impl Commons {
             Fact::Recovered { agent } => {
                 self.strikes.remove(&agent);
             }
-            Fact::Spent { day, amount } => {
-                self.turn_to(day);
-                self.spent += amount;
-            }
+            Fact::Spent { day, amount } => *self.spent.entry(day).or_default() += amount,
             Fact::BudgetRaised { day, budget } => {
-                self.turn_to(day);
-                self.raised_budget = Some(budget);
+                self.raised_budgets.insert(day, budget);
             }
             Fact::Remembered { repo, permission } => {
                 self.rules.entry(repo).or_default().insert(permission);
@@ -147,24 +143,16 @@ impl Commons {
     }
 
     pub fn spent_on(&self, day: Date) -> Usd {
-        if self.day == Some(day) { self.spent } else { Usd::ZERO }
+        self.spent.get(&day).copied().unwrap_or_default()
     }
 
     /// The day's budget: the configured one, unless a person has raised it for that day.
     pub fn budget_on(&self, day: Date, configured: Usd) -> Usd {
-        self.raised_budget
-            .filter(|_| self.day == Some(day))
-            .map_or(configured, |raised| raised.max(configured))
+        self.raised_budgets.get(&day).map_or(configured, |&raised| raised.max(configured))
     }
 
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.holds.values().filter_map(|hold| hold.until).min()
-    }
-
-    fn turn_to(&mut self, day: Date) {
-        if self.day != Some(day) {
-            (self.day, self.spent, self.raised_budget) = (Some(day), Usd::ZERO, None);
-        }
     }
 
     fn expire(&self, today: Date, now: Timestamp) -> Vec<Fact> {
@@ -209,7 +197,10 @@ impl Commons {
             .iter()
             .filter(|item| !matches!(item.need, Halt::Agent { .. }) && !halts.contains(&item.need));
         let mut facts: Vec<_> = past.map(|item| Fact::ItemClosed { item: item.number }).collect();
-        let new = halts.into_iter().filter(|halt| !self.inbox.iter().any(|item| item.need == *halt));
+        let is_new = |&(index, halt): &(usize, &Halt)| {
+            !halts[..index].contains(halt) && !self.inbox.iter().any(|item| item.need == *halt)
+        };
+        let new = halts.iter().enumerate().filter(is_new).map(|(_, halt)| halt.clone());
         let numbers = (self.inbox.next_number().0..).map(ItemNumber);
         facts.extend(new.zip(numbers).map(|(halt, item)| Fact::ItemOpened { item, halt }));
         facts

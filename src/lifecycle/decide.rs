@@ -123,6 +123,12 @@ impl Draft {
     }
 
     pub fn enter(&mut self, phase: Phase) {
+        // A reply that its author has not acted on yet must outlive the phase.
+        if self.documents.progress == Progress::Wanted {
+            for text in self.documents.replies.clone() {
+                self.emit(Fact::Told { text });
+            }
+        }
         self.emit(Fact::PhaseEntered { phase });
     }
 

@@ -156,16 +156,20 @@ impl Cause {
         parts.join("\n\n")
     }
 
-    /// The set-up command or check that last failed.
+    /// The set-up command or check that last failed, of those that have not been replaced since.
     pub(crate) fn failing_command(&self, feature: &Feature) -> Option<String> {
         if let Self::Setup { command, .. } = self {
             return Some(command.clone());
         }
+        let (task, settings) = (feature.active_task()?, &feature.settings);
+        let own = feature.graph.lineage(task).filter_map(|task| task.spec.check.as_ref());
+        let in_use: Vec<_> =
+            own.chain(settings.checks.iter().map(|check| &check.run)).chain(&settings.setup).collect();
         let last_red = feature.effort.as_ref()?.setbacks.iter().rev().find_map(|setback| match setback {
-            Setback::Check { command, .. } => Some(command.clone()),
+            Setback::Check { command, .. } if in_use.contains(&command) => Some(command.clone()),
             _ => None,
         });
-        last_red.or_else(|| feature.active_task()?.spec.check.clone())
+        last_red.or_else(|| task.spec.check.clone())
     }
 
     /// The feature's settings, with the limit that was met raised to `figure`, or doubled.

@@ -206,7 +206,8 @@ impl Review {
     pub fn blocks(&self) -> bool {
         let only_minor = !self.findings.is_empty() && !self.findings.iter().any(Finding::blocks);
         let unmet = self.criteria.iter().any(|criterion| !criterion.met);
-        self.verdict == Verdict::Changes && (unmet || !only_minor)
+        let weakens_tests = self.test_changes.iter().any(|change| !change.justified);
+        self.verdict == Verdict::Changes && (unmet || weakens_tests || !only_minor)
     }
 }
 

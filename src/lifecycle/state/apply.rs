@@ -139,7 +139,10 @@ impl Feature {
                 self.thread.start_afresh();
             }
             Fact::TaskDone => self.finish_task(),
-            Fact::TaskDropped => self.end_effort(TaskState::Dropped),
+            Fact::TaskDropped => {
+                self.stat = self.stat_at_head;
+                self.end_effort(TaskState::Dropped);
+            }
 
             Fact::CheckRan { job, tree, command, result } => self.evidence.record(job, tree, command, result),
             Fact::TaskReviewed { review } => {
@@ -156,12 +159,13 @@ impl Feature {
             },
 
             Fact::Published { publication } => self.publication = Some(publication),
-            Fact::MergeRequested => self.merging = Some(Merging::Ready),
+            Fact::MergeRequested => (self.merging, self.rebases) = (Some(Merging::Ready), 0),
             Fact::MergeAbandoned => self.merging = None,
             Fact::BaseMoved => self.merging = self.merging.map(|_| Merging::NeedsRebase),
             Fact::Rebased { base, head } => {
                 self.workspace.position = Position::from(&head);
                 (self.base, self.head) = (base, head);
+                self.rebases += 1;
                 self.merging = self.merging.map(|_| Merging::Ready);
             }
         }
@@ -201,6 +205,7 @@ impl Feature {
         let Some(commit) = self.effort.as_ref().and_then(Effort::commit).cloned() else { return };
         let parent = std::mem::replace(&mut self.head, commit.revision.clone());
         self.changed.extend(commit.changed);
+        self.stat_at_head = self.stat;
         self.end_effort(TaskState::Done { parent: parent.commit, commit: commit.revision.commit });
     }
 

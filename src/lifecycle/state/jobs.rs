@@ -118,6 +118,11 @@ impl Work {
         }
     }
 
+    /// Whether the job's outcome means nothing once the worktree has gone.
+    pub(crate) fn bears_only_on_the_worktree(&self) -> bool {
+        matches!(self, Self::Setup { .. } | Self::Check { .. }) || self.settling() == Some(Settling::Save)
+    }
+
     /// A few words for a list or a timeline.
     pub fn label(&self) -> String {
         let fixed = match self {

@@ -45,6 +45,8 @@ pub struct Feature {
     pub changed: OrdSet<String>,
     /// The size of the whole change at the latest commit.
     pub stat: DiffStat,
+    /// What `stat` goes back to when the active task is dropped.
+    stat_at_head: DiffStat,
     pub workspace: Workspace,
     pub documents: Documents,
     pub graph: Graph,
@@ -65,6 +67,8 @@ pub struct Feature {
     pub just_answered: bool,
     pub publication: Option<Publication>,
     pub merging: Option<Merging>,
+    /// Rebases since a person last asked for a merge.
+    pub rebases: u32,
 }
 
 /// What is fixed when a feature is created.
@@ -129,6 +133,7 @@ impl Feature {
             base,
             changed: OrdSet::new(),
             stat: DiffStat::default(),
+            stat_at_head: DiffStat::default(),
             documents: Documents::default(),
             graph: Graph::default(),
             effort: None,
@@ -144,6 +149,7 @@ impl Feature {
             just_answered: false,
             publication: None,
             merging: None,
+            rebases: 0,
             origin,
             settings,
         }

@@ -73,7 +73,10 @@ impl Draft {
         match handoff.status {
             WorkStatus::Done => self.emit(Fact::CommitWanted),
             WorkStatus::Blocked => self.set_back(Setback::Blocked { summary: handoff.summary.clone() }),
-            WorkStatus::Continue if !progressed => self.set_back(Setback::NoProgress),
+            // The turn's tree is not known until the worktree has been saved.
+            WorkStatus::Continue if !progressed && self.workspace.unsettled.is_none() => {
+                self.set_back(Setback::NoProgress)
+            }
             WorkStatus::Continue if out_of_handoffs => self.get_stuck(Cause::Handoffs),
             WorkStatus::Continue => {}
         }
@@ -147,6 +150,8 @@ impl Draft {
     }
 
     pub fn drop_task(&mut self) {
+        // Whatever was being asked was about this task.
+        self.withdraw_items(|_| true);
         self.emit(Fact::TaskDropped);
         self.emit(Fact::WorktreeRewound { position: Position::from(&self.head) });
         self.emit(Fact::SetupOutdated);

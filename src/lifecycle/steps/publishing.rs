@@ -51,14 +51,26 @@ impl Draft {
         }
     }
 
+    /// Each rebase costs a review, so a base that moves faster than that must not be chased for ever.
+    pub fn on_base_moved(&mut self) {
+        self.emit(Fact::BaseMoved);
+        if self.rebases >= self.settings.limits.faults {
+            let error = Refusal::new("The base branch keeps moving before the feature can be merged.")
+                .hint("Retry when it is quieter.");
+            self.get_stuck(Cause::Obstructed { error });
+        }
+    }
+
     pub fn on_rebased(&mut self, base: Revision, head: Revision) {
         self.emit(Fact::Rebased { base, head });
         self.emit(Fact::SetupOutdated);
+        self.enter(Phase::Reviewing);
     }
 
+    /// A pause or a cancellation that came too late to stop the merge is void.
     pub fn on_merged(&mut self) {
         self.enter(Phase::Done);
-        if self.standing == Standing::Paused {
+        if self.standing != Standing::Going {
             self.emit(Fact::Resumed);
         }
         self.emit(Fact::RemovalRequested);

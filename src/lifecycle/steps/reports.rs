@@ -42,14 +42,20 @@ impl Draft {
         let ending = match (ending, &worktree) {
             (Ending::Preempted, _) => Ending::Preempted,
             // Whatever the job says that it did there went with the folder.
-            (_, Left::Missing) if job.work.settling() == Some(Settling::Save) => Ending::Lost,
+            (_, Left::Missing) if job.work.bears_only_on_the_worktree() => Ending::Lost,
+            // Only a person's stop is free. Any other could repeat for ever.
+            (Ending::Stopped, _) if !job.is_stopping() => Ending::Lost,
             (Ending::Done, Left::Unsettled { error }) => Ending::Fault { error: Refusal::new(error) },
             (ending, _) => ending,
         };
         self.emit(Fact::JobClosed { job: job.id, status: ending.status(), summary: ending.summary() });
-        self.on_left(&job.work, &worktree);
+        // A job that never began has changed nothing, so whatever it found is a person's.
+        let settling = if ending == Ending::Preempted { Some(Settling::Save) } else { job.work.settling() };
+        self.on_left(&worktree, settling);
         if ending.status() == JobStatus::Finished {
-            self.withdraw_items(|need| matches!(need.asker(), Some(Asker::Job { .. })));
+            self.withdraw_items(
+                |need| matches!(need.asker(), Some(Asker::Job { job: asker, .. }) if *asker == job.id),
+            );
             if self.got_somewhere(&job.work, &ending) && !self.faults.is_empty() {
                 self.emit(Fact::FaultsCleared);
             }
@@ -75,7 +81,8 @@ impl Draft {
                 self.on_fault(&work, Refusal::new("The job was lost before it could finish."))
             }
             (work, Ending::Fault { error }) => {
-                if self.faults.len() + 1 >= FAULTS_BEFORE_FRESH_START && self.thread.conversation.is_some() {
+                let had_conversation = work.role().is_some() && self.thread.conversation.is_some();
+                if had_conversation && self.faults.len() + 1 >= FAULTS_BEFORE_FRESH_START {
                     self.emit(Fact::ConversationDropped);
                 }
                 self.on_fault(&work, error);
@@ -108,7 +115,7 @@ impl Draft {
             }
             (Work::Publish, Ending::Published { publication }) => self.on_published(publication),
             (Work::Merge, Ending::Done) => self.on_merged(),
-            (Work::Merge, Ending::BaseMoved) => self.emit(Fact::BaseMoved),
+            (Work::Merge, Ending::BaseMoved) => self.on_base_moved(),
             (Work::Rebase, Ending::Rebased { base, head }) => self.on_rebased(base, head),
             (Work::Teardown { .. }, Ending::Ran(result)) if result.exit.passed() => self.emit(Fact::TornDown),
             (Work::Teardown { command }, Ending::Ran(result)) => {

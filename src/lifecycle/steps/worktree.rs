@@ -52,10 +52,10 @@ impl Draft {
     }
 
     /// Records how a job left the worktree.
-    pub fn on_left(&mut self, work: &Work, left: &Left) {
-        match (left, work.settling()) {
-            (Left::Missing, _) => return self.emit(Fact::WorktreeGone),
-            (Left::Unsettled { .. }, Some(needs)) => return self.emit(Fact::WorktreeUnsettled { needs }),
+    pub fn on_left(&mut self, left: &Left, settling: Option<Settling>) {
+        match (left, settling) {
+            (Left::Missing, _) => self.emit(Fact::WorktreeGone),
+            (Left::Unsettled { .. }, Some(needs)) => self.emit(Fact::WorktreeUnsettled { needs }),
             (Left::At(position), _) if *position != self.workspace.position => {
                 self.emit(Fact::WorktreeMoved { position: position.clone() });
             }
