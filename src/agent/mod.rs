@@ -7,7 +7,7 @@ mod claude;
 mod command;
 pub mod rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::job::{Entry, Policy};
 use crate::lifecycle::{Agent, AgentKind, Permission, Unavailable, Usage, Usd};
@@ -26,6 +26,15 @@ pub fn local_files(kind: AgentKind) -> &'static [&'static str] {
     match kind {
         AgentKind::Claude => claude::LOCAL_FILES,
         AgentKind::Command => &[],
+    }
+}
+
+/// Removes what an agent that was killed leaves lying in its worktree and in the repository's common git
+/// folder. Call it once the job's processes are gone, and before a checkpoint.
+pub fn remove_litter(kind: AgentKind, worktree: &Path, git_dir: &Path) -> anyhow::Result<()> {
+    match kind {
+        AgentKind::Claude => claude::remove_litter(worktree, git_dir),
+        AgentKind::Command => Ok(()),
     }
 }
 

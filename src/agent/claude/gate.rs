@@ -32,6 +32,8 @@ struct Sandbox {
     enabled: bool,
     /// Patterns of commands that the user lets run outside it.
     excluded_commands: Vec<String>,
+    /// Whether the user lets any command run outside it.
+    unsandboxed_fallback: bool,
     unavailable_reason: Option<String>,
 }
 
@@ -84,6 +86,15 @@ impl Gate {
         let text =
             format!("Claude Code's sandbox is unavailable, so commands are treated as under `ask`: {reason}");
         Some(Effect::Record(Entry::Notice { text }))
+    }
+
+    /// A sandbox that is installed may still be unable to start, as in most containers. Left on, it would
+    /// fail every command, so the rest of the turn goes as under `ask`.
+    pub fn give_up_sandbox(&mut self) -> Option<Effect> {
+        self.sandbox.as_ref().filter(|sandbox| sandbox.unsandboxed_fallback)?;
+        self.policy.mode = PermissionMode::Ask;
+        let settings = json!({"sandbox": {"enabled": false}});
+        Some(wire::request("unsandbox", json!({"subtype": "apply_flag_settings", "settings": settings})))
     }
 
     fn on_hook(&self, id: &str, call: &HookInput) -> Vec<Effect> {

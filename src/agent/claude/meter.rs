@@ -24,7 +24,7 @@ impl Meter {
     pub fn on_stream(&mut self, event: &Stream) -> Option<Effect> {
         match event {
             Stream::MessageStart => self.streaming = true,
-            Stream::MessageStop => self.streaming = false,
+            Stream::MessageDelta { delta } => self.streaming = delta.stop_reason.is_none(),
             Stream::Unknown => return None,
         }
         self.on_work()
@@ -48,7 +48,7 @@ impl Meter {
                 model.input_tokens + model.cache_read_input_tokens + model.cache_creation_input_tokens;
             self.usage.output_tokens += model.output_tokens;
         }
-        // The size of a response comes at its end, so one that was broken off is never priced.
+        // The size of a response comes at its end, so one that was broken off is priced too low.
         self.missed |= std::mem::take(&mut self.streaming);
         self.usage.complete = !self.missed && !subagent_running;
         self.report()

@@ -5,6 +5,7 @@
 
 mod gate;
 mod launch;
+mod litter;
 mod meter;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ use crate::job::Entry;
 use crate::lifecycle::Unavailable;
 use gate::Gate;
 pub use launch::{LOCAL_FILES, command_line};
+pub use litter::remove_litter;
 use meter::Meter;
 use wire::{Assistant, BackgroundTask, Block, Event, System, TurnResult};
 
@@ -209,6 +211,13 @@ impl Claude {
             }
             System::CompactBoundary => {
                 vec![notice("The conversation was summarised to make room.".to_owned())]
+            }
+            System::Informational { content, tag } => {
+                let broken = tag.as_deref() == Some("sandbox_commands_refused");
+                [notice(content)]
+                    .into_iter()
+                    .chain(broken.then(|| self.gate.give_up_sandbox()).flatten())
+                    .collect()
             }
             System::Unknown => Vec::new(),
         }

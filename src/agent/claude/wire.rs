@@ -108,9 +108,17 @@ impl Content {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Stream {
     MessageStart,
-    MessageStop,
+    MessageDelta {
+        delta: Delta,
+    },
     #[serde(other)]
     Unknown,
+}
+
+#[derive(Deserialize)]
+pub struct Delta {
+    /// Missing from the ending that Claude Code makes up for a response that was broken off.
+    pub stop_reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -130,6 +138,10 @@ pub enum System {
         error: String,
     },
     CompactBoundary,
+    Informational {
+        content: String,
+        tag: Option<String>,
+    },
     #[serde(other)]
     Unknown,
 }

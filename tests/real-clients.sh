@@ -1,0 +1,116 @@
+#!/bin/sh
+# Tests cogway with the real programs that it drives, against mock servers. Linux only.
+#
+#   tests/real-clients.sh [FILTER and other arguments of the test binary]
+#
+# The programs are pinned copies, installed once into $REAL_CLIENTS_DIR (default: target/real-clients).
+# The tests get a cleared environment and a network with only loopback, so no login is used and no service is reached.
+# Needs npm, and either micromamba or Debian's apt-get.
+set -eu
+
+claude_version=2.1.358
+conda_packages='gh=2.102.0 bubblewrap socat'
+debian_packages='gh bubblewrap socat libwrap0'
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+mkdir -p "${REAL_CLIENTS_DIR:=$root/target/real-clients}"
+store=$(cd "$REAL_CLIENTS_DIR" && pwd)
+
+fail() {
+    echo "Error: $1" >&2
+    exit 1
+}
+
+# once NAME INSTALLER: runs the installer in an empty folder, unless it has finished there before.
+once() {
+    [ ! -e "$store/$1/.installed" ] || return 0
+    echo "Installing $1 into $store" >&2
+    rm -rf "${store:?}/$1"
+    "$2" "$store/$1"
+    touch "$store/$1/.installed"
+}
+
+install_claude() {
+    command -v npm >/dev/null || fail 'npm is needed to install Claude Code.'
+    case $(uname -m) in
+        x86_64) package=claude-code-linux-x64 ;;
+        aarch64) package=claude-code-linux-arm64 ;;
+        *) fail "Claude Code is not built for $(uname -m)." ;;
+    esac
+    mkdir -p "$1/bin"
+    npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "@anthropic-ai/$package@$claude_version" >&2
+    ln -s "$1/node_modules/@anthropic-ai/$package/claude" "$1/bin/claude"
+}
+
+install_conda() {
+    # shellcheck disable=SC2086
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge $conda_packages >&2
+}
+
+# Unpacks Debian's packages with package lists of its own, so that it needs no root and changes nothing outside.
+unpack_debian() (
+    folder=$1
+    shift
+    command -v apt-get >/dev/null || fail "apt-get is needed to install $*."
+    mkdir -p "$folder/lists/partial" "$folder/bin"
+    cd "$folder"
+    apt-get -qq -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" update >&2
+    apt-get -qq -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" download "$@" >&2
+    for package in ./*.deb; do dpkg-deb --extract "$package" root; done
+    for program in root/usr/bin/* root/bin/*; do
+        [ -e "$program" ] || continue
+        printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+            "$folder/root/usr/lib/$(uname -m)-linux-gnu" "$folder/$program" >"bin/${program##*/}"
+        chmod +x "bin/${program##*/}"
+    done
+    rm -rf lists ./*.deb ./*.bin
+)
+
+# shellcheck disable=SC2086
+install_debian() { unpack_debian "$1" $debian_packages; }
+install_ip() { unpack_debian "$1" iproute2 libbpf1 libelf1 libmnl0 libbsd0 libmd0 libcap2; }
+
+[ "$(uname -s)" = Linux ] || fail 'These tests need Linux, for its network namespaces.'
+
+exec 9>"$store/lock"
+flock 9
+once "claude-$claude_version" install_claude
+if command -v micromamba >/dev/null; then
+    tools=conda-$(echo "$conda_packages" | cksum | cut -d' ' -f1)
+    once "$tools" install_conda
+else
+    tools=debian-$(echo "$debian_packages" | cksum | cut -d' ' -f1)
+    once "$tools" install_debian
+fi
+if ! ip=$(PATH=$PATH:/usr/sbin:/sbin command -v ip); then
+    once iproute2 install_ip
+    ip=$store/iproute2/bin/ip
+fi
+exec 9>&-
+
+cd "$root"
+binary=$(cargo test --locked --test real_clients --no-run --message-format json-render-diagnostics |
+    sed -n 's/.*"executable":"\([^"]*real_clients-[^"]*\)".*/\1/p')
+[ -n "$binary" ] || fail 'The tests did not build.'
+
+# The tests' PATH is this one folder, so that an agent installed on the machine cannot be found.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir "$scratch/bin" "$scratch/home"
+ln -s "$store/claude-$claude_version/bin/claude" "$store/$tools/bin/gh" "$store/$tools/bin/bwrap" \
+    "$store/$tools/bin/socat" "$scratch/bin"
+for program in sh bash env git awk basename cat chmod cp cut date diff dirname echo false find grep head id kill ln ls \
+    mkdir mktemp mv printf ps pwd readlink rm rmdir sed sleep sort tail tee test touch tr true uname wc which xargs; do
+    for folder in /usr/bin /bin /usr/local/bin; do
+        if [ -x "$folder/$program" ]; then
+            ln -s "$folder/$program" "$scratch/bin"
+            break
+        fi
+    done
+done
+
+# Only root may make a network namespace, and anyone may be root in a user namespace.
+[ "$(id -u)" = 0 ] && as_root= || as_root=--map-root-user
+# shellcheck disable=SC2016
+unshare --net $as_root sh -c '"$0" link set lo up && exec "$@"' "$ip" \
+    env -i PATH="$scratch/bin" HOME="$scratch/home" REAL_CLIENTS_BIN="$scratch/bin" "$binary" "$@"
