@@ -3,9 +3,12 @@
 //! `docs/architecture.md` maps the modules and says which may import which.
 
 pub mod agent;
+pub mod api;
 pub mod config;
 pub mod forge;
 pub mod git;
 pub mod job;
 pub mod lifecycle;
 pub mod process;
+pub mod store;
+pub mod tui;

@@ -118,6 +118,11 @@ impl Home {
         self.root.join("daemon.stopped")
     }
 
+    /// Why the last daemon could not start, for the client that is waiting for it.
+    pub fn start_failure(&self) -> PathBuf {
+        self.root.join("daemon.failed")
+    }
+
     pub fn jobs(&self) -> PathBuf {
         self.root.join("jobs")
     }

@@ -1,9 +1,17 @@
 //! The formats of a job's folder.
 
+mod folder;
+mod journal;
+mod place;
 mod policy;
+mod spec;
 mod tool;
 mod transcript;
 
+pub use folder::*;
+pub use journal::Journal;
+pub use place::*;
 pub use policy::*;
+pub use spec::*;
 pub use tool::*;
 pub use transcript::*;

@@ -11,3 +11,11 @@ pub enum Tool {
     AskHuman,
     Note,
 }
+
+/// The one line that a connection to a runner's socket carries. Its reply is a `Result<String, String>`.
+/// A connection that carries nothing tells the runner to read its control file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: Tool,
+    pub payload: serde_json::Value,
+}

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::payload::Question;
 use super::*;
+pub use editing::Editable;
 pub use reply::*;
 pub use stuck::*;
 

@@ -1,0 +1,262 @@
+//! Reaching the daemon, and starting or replacing it where that is called for.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+
+use super::wire::{Build, Connection, Envelope, Greeting};
+use super::{Request, Update};
+use crate::config::Home;
+use crate::lifecycle::Refusal;
+use crate::process::{self, Environment};
+
+/// How long a daemon may take to come up or go away. A migration of a large home is the slow case.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// A daemon that has not even taken its lock by now has died on the way, and another is started.
+const RETRY_START_AFTER: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+/// How often a request that changes nothing is sent, when daemons die under it.
+const MOST_TRIES: u32 = 5;
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    home: Home,
+    /// The environment that a daemon started by this client gets.
+    env: Environment,
+    manner: Manner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Manner {
+    /// A person has just asked: start a daemon whatever was said before, and replace an older one.
+    Asked,
+    /// Nobody has just asked: start a daemon only if the user has not stopped it.
+    Unasked,
+}
+
+pub struct Subscription(Connection);
+
+impl Subscription {
+    /// `None` once the daemon has gone. Nothing is lost if the future is dropped.
+    pub async fn next(&mut self) -> Option<Update> {
+        self.0.receive().await.unwrap_or_else(|error| {
+            tracing::debug!("The subscription broke: {error:#}");
+            None
+        })
+    }
+}
+
+impl Client {
+    pub fn new(home: Home, env: Environment) -> Self {
+        Self { home, env, manner: Manner::Asked }
+    }
+
+    /// A client for what goes on in the background, which leaves a stopped daemon stopped.
+    pub fn unasked(&self) -> Self {
+        Self { manner: Manner::Unasked, ..self.clone() }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    pub fn env(&self) -> &Environment {
+        &self.env
+    }
+
+    pub async fn subscribe(&self, watching: bool) -> Result<Subscription, Refusal> {
+        let mut tries = 1;
+        loop {
+            let (mut connection, _) = self.connect().await?;
+            match connection.send(&self.envelope(Request::Subscribe { watching })).await {
+                Ok(()) => return Ok(Subscription(connection)),
+                Err(error) if tries == MOST_TRIES => return Err(error.into()),
+                Err(_) => tries += 1,
+            }
+        }
+    }
+
+    pub(super) async fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T, Refusal> {
+        let tries = if request.steers() { 1 } else { MOST_TRIES };
+        let envelope = self.envelope(request);
+        let mut cause = String::new();
+        for _ in 0..tries {
+            let (mut connection, _) = self.connect().await?;
+            match exchange(&mut connection, &envelope).await {
+                Ok(reply) => return reply,
+                Err(error) => cause = format!("{error:#}"),
+            }
+        }
+        Err(Refusal::new(format!("The daemon did not answer: {cause}.")).hint(format!(
+            "The request may have been carried out: look with `cogway list`. The daemon's log is {}.",
+            self.home.daemon_log().display()
+        )))
+    }
+
+    /// The daemon that is running now, without starting one.
+    pub async fn status(&self) -> Result<Option<Greeting>> {
+        Ok(self.try_connect().await?.map(|(_, greeting)| greeting))
+    }
+
+    pub async fn start(&self) -> Result<Greeting> {
+        Ok(self.connect().await?.1)
+    }
+
+    /// Ends the daemon, and keeps runners and open dashboards from starting another.
+    pub async fn stop(&self) -> Result<()> {
+        self.refuse_inside_job()?;
+        self.home.create()?;
+        fs::write(self.home.stopped_marker(), "").context("Cannot mark the daemon as stopped")?;
+        let begun = Instant::now();
+        while self.daemon_lives()? {
+            if let Some((mut connection, _)) = self.try_connect().await? {
+                match exchange::<()>(&mut connection, &self.envelope(Request::Shutdown {})).await {
+                    Ok(reply) => reply?,
+                    Err(error) => tracing::debug!("The daemon went without a word: {error:#}"),
+                }
+            }
+            if begun.elapsed() > PATIENCE {
+                bail!(self.see_log("The daemon does not stop."));
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        Ok(())
+    }
+
+    async fn connect(&self) -> Result<(Connection, Greeting)> {
+        match self.try_connect().await? {
+            Some((_, greeting)) if self.may_replace(&greeting)? => self.stop().await?,
+            Some(connected) => return Ok(connected),
+            None => {}
+        }
+        self.refuse_inside_job()?;
+        self.home.create()?;
+        if self.manner == Manner::Asked {
+            remove_if_there(&self.home.stopped_marker())?;
+        }
+        self.start_daemon().await
+    }
+
+    fn may_replace(&self, greeting: &Greeting) -> Result<bool> {
+        Ok(self.manner == Manner::Asked
+            && !self.is_inside_job()
+            && Build::of_this_program()? > greeting.build)
+    }
+
+    /// Several clients may do this at once: the daemon's lock lets one of their daemons live.
+    async fn start_daemon(&self) -> Result<(Connection, Greeting)> {
+        let begun = Instant::now();
+        let mut spawned_at: Option<Instant> = None;
+        let mut pause = Duration::from_millis(1);
+        while begun.elapsed() < PATIENCE {
+            if self.manner == Manner::Unasked && self.home.stopped_marker().exists() {
+                bail!(Refusal::new("The daemon is stopped.").hint("Run `cogway daemon start`."));
+            }
+            if spawned_at.is_none_or(|at| at.elapsed() > RETRY_START_AFTER) && !self.daemon_lives()? {
+                self.spawn_daemon()?;
+                spawned_at = Some(Instant::now());
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause + pause / 2);
+            if let Some(connected) = self.try_connect().await? {
+                return Ok(connected);
+            }
+            if let Some(refusal) = spawned_at.and_then(|_| self.start_failure()) {
+                bail!(refusal);
+            }
+        }
+        bail!(self.see_log("The daemon did not come up."))
+    }
+
+    fn spawn_daemon(&self) -> Result<()> {
+        remove_if_there(&self.home.start_failure())?;
+        let mut env = self.env.clone().without_parent_agent();
+        self.home.export(&mut env);
+        let log = File::options().create(true).append(true).open(self.home.daemon_log());
+        let log = log.context("Cannot open the daemon's log")?;
+        let mut command = env.blocking_command(process::this_program()?);
+        command.args(["daemon", "run", "--on-demand"]).current_dir(self.home.root());
+        process::start_detached_with_log(command, log).context("Cannot start the daemon")
+    }
+
+    /// Why the last daemon gave up before it listened. A file that is half written reads as none yet.
+    fn start_failure(&self) -> Option<Refusal> {
+        serde_json::from_slice(&fs::read(self.home.start_failure()).ok()?).ok()
+    }
+
+    async fn try_connect(&self) -> Result<Option<(Connection, Greeting)>> {
+        let mut connection = match process::socket::connect(&self.home.socket()).await {
+            Ok(stream) => Connection::new(stream),
+            Err(error) if is_absence(error.kind()) => return Ok(None),
+            Err(error) => return Err(error).context("Cannot reach the daemon's socket"),
+        };
+        match tokio::time::timeout(PATIENCE, connection.receive()).await {
+            Ok(Ok(greeting)) => Ok(greeting.map(|greeting| (connection, greeting))),
+            // A daemon that dies as it is reached is no daemon.
+            Ok(Err(_)) => Ok(None),
+            Err(_) => bail!(self.see_log("The daemon is there and does not answer.")),
+        }
+    }
+
+    fn daemon_lives(&self) -> Result<bool> {
+        let lock = match File::open(self.home.daemon_lock()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+            lock => lock.context("Cannot open the daemon's lock")?,
+        };
+        match lock.try_lock_shared() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(error).context("Cannot try the daemon's lock"),
+        }
+    }
+
+    fn is_inside_job(&self) -> bool {
+        self.env
+            .get(process::JOB_MARK)
+            .is_some_and(|dir| std::path::Path::new(dir).starts_with(self.home.jobs()))
+    }
+
+    /// A daemon started from a job would inherit the job's environment.
+    fn refuse_inside_job(&self) -> Result<()> {
+        if self.is_inside_job() {
+            bail!(Refusal::new("A job's own processes may not start or stop the daemon."));
+        }
+        Ok(())
+    }
+
+    fn envelope(&self, request: Request) -> Envelope {
+        let session = match self.manner {
+            Manner::Asked if !self.is_inside_job() => self.env.session_variables(),
+            _ => Default::default(),
+        };
+        Envelope { request, session }
+    }
+
+    fn see_log(&self, message: &str) -> Refusal {
+        Refusal::new(message).hint(format!("Its log is {}.", self.home.daemon_log().display()))
+    }
+}
+
+async fn exchange<T: DeserializeOwned>(
+    connection: &mut Connection,
+    envelope: &Envelope,
+) -> Result<Result<T, Refusal>> {
+    connection.send(envelope).await?;
+    connection.receive().await?.context("it hung up")
+}
+
+fn is_absence(error: ErrorKind) -> bool {
+    matches!(error, ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset)
+}
+
+fn remove_if_there(path: &std::path::Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("Cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}

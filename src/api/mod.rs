@@ -1,0 +1,12 @@
+//! What clients and the daemon say to each other, and the client that says it.
+
+mod client;
+mod requests;
+pub mod text;
+mod views;
+pub mod wire;
+
+pub use crate::job::{Entry, Page, Window};
+pub use client::*;
+pub use requests::*;
+pub use views::*;

@@ -1,0 +1,115 @@
+//! Every request, with the reply that it gets.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::*;
+use crate::lifecycle::payload::Plan;
+use crate::lifecycle::{
+    Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskId, Usd,
+};
+
+/// Declares each request once, as a variant of [`Request`] and as a method of [`Client`].
+macro_rules! requests {
+    ($($(#[$doc:meta])* $variant:ident $method:ident($($field:ident: $type:ty),*) -> $reply:ty;)*) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Request {
+            /// Answered by a stream of [`Update`]s. `watching` says that a person is looking.
+            Subscribe { watching: bool },
+            $($(#[$doc])* $variant { $($field: $type),* },)*
+        }
+
+        impl Client {
+            $($(#[$doc])* pub async fn $method(&self, $($field: $type),*) -> Result<$reply, Refusal> {
+                self.call(Request::$variant { $($field),* }).await
+            })*
+        }
+    };
+}
+
+requests! {
+    Overview overview() -> Overview;
+    /// Finds a feature by its id, or by a unique prefix of its slug.
+    Find find(name: String) -> FeatureId;
+    Show show(feature: FeatureId) -> FeatureView;
+    /// One of `FeatureView::documents`, in Markdown.
+    Document document(feature: FeatureId, name: String) -> String;
+    /// The change of one task, or of the whole feature as far as its last checkpoint.
+    Diff diff(feature: FeatureId, task: Option<TaskId>) -> Diff;
+    History history(feature: FeatureId) -> History;
+    Transcript transcript(job: JobId, window: Window) -> Page;
+    /// Exactly what an agent's job was sent.
+    Prompt prompt(job: JobId) -> String;
+    /// The document at a gate, in the form that `Reply::Edit` takes back.
+    Editable editable(item: ItemId) -> Editable;
+    /// What it takes to work in a feature's worktree by hand.
+    Workbench workbench(feature: FeatureId) -> Workbench;
+    /// What a new feature would get in the repository around `dir`.
+    Survey survey(dir: PathBuf) -> Survey;
+    Doctor doctor(dir: PathBuf) -> Vec<Diagnosis>;
+    Rules rules() -> Vec<Rule>;
+
+    Create create(new: Box<NewFeature>) -> Created;
+    /// Writes `Survey::proposal` to the repository's settings file, and gives that file's path.
+    AdoptProposal adopt_proposal(dir: PathBuf) -> PathBuf;
+    Respond respond(item: ItemId, reply: Reply) -> ();
+    Steer steer(feature: FeatureId, steering: Steering) -> FeatureSummary;
+    /// Changes one setting of a feature. Keys and values are spelled as in the settings file.
+    Set set(feature: FeatureId, key: String, value: String) -> FeatureSummary;
+    Forget forget(repo: PathBuf, permission: Permission) -> ();
+    /// Ends the daemon, and leaves running jobs alone.
+    Shutdown shutdown() -> ();
+
+    /// A runner has written reports or transcript, and this is what its job is doing.
+    Poke poke(job: JobId, activity: Option<String>) -> ();
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Steering {
+    Pause,
+    Resume,
+    Cancel,
+    Tell(String),
+    Merge,
+    RemoveWorktree,
+}
+
+/// Paths are absolute, since the daemon has a working directory of its own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NewFeature {
+    pub request: String,
+    pub title: Option<String>,
+    /// Any folder in the repository.
+    pub dir: PathBuf,
+    /// Make `dir` a repository with a first commit, if it is not one.
+    pub init: bool,
+    pub base: Option<String>,
+    pub profile: Option<Profile>,
+    pub agent: Option<String>,
+    pub auto: bool,
+    pub budget: Option<Usd>,
+    pub plan: Option<Plan>,
+    pub attachments: Vec<PathBuf>,
+    pub after: Option<FeatureId>,
+    pub not_before: Option<Timestamp>,
+}
+
+impl Request {
+    /// Whether it changes anything, which a job's own processes may not.
+    pub fn steers(&self) -> bool {
+        matches!(
+            self,
+            Self::Create { .. }
+                | Self::AdoptProposal { .. }
+                | Self::Respond { .. }
+                | Self::Steer { .. }
+                | Self::Set { .. }
+                | Self::Forget { .. }
+                | Self::Shutdown { .. }
+        )
+    }
+}

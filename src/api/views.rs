@@ -1,0 +1,327 @@
+//! What clients are shown. `--json` prints these, so a field may be added but never changed.
+//!
+//! Any text here may come from an agent. Pass it through [`super::text`] before it reaches a terminal.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::lifecycle::payload::Question;
+use crate::lifecycle::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub features: Vec<FeatureSummary>,
+    pub shared: Shared,
+    /// When a dashboard was last open.
+    pub last_watched: Option<Timestamp>,
+}
+
+/// What belongs to no one feature.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    /// Oldest first.
+    pub inbox: Vec<ItemView>,
+    pub spent_today_usd: Usd,
+    pub daily_budget_usd: Usd,
+    /// What the daemon cannot do or read, such as a database on a full disk.
+    pub troubles: Vec<String>,
+    /// Whether the person has asked not to be disturbed at this hour.
+    pub quiet: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Update {
+    /// Comes first, and again if the subscriber has fallen behind.
+    Everything(Overview),
+    /// A feature has changed. If it has new inbox items, they came just before.
+    Feature(Box<FeatureSummary>),
+    Shared(Shared),
+    /// A job's transcript has grown.
+    Transcript(JobId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeatureSummary {
+    pub id: FeatureId,
+    pub title: String,
+    pub slug: String,
+    pub phase: Phase,
+    pub status: Status,
+    pub repo: PathBuf,
+    pub worktree: Option<PathBuf>,
+    pub branch: Option<String>,
+    pub base_branch: Option<String>,
+    pub base: Oid,
+    /// The pull request's address.
+    pub pull_request: Option<String>,
+    pub publication: Option<Publication>,
+    pub cost_usd: Usd,
+    pub cost_complete: bool,
+    pub budget_usd: Usd,
+    /// The phases that this feature goes through, up to publishing.
+    pub phases: Vec<Phase>,
+    pub tasks_finished: usize,
+    pub tasks_total: usize,
+    pub stat: DiffStat,
+    /// False when nothing but reviews stands behind the work.
+    pub has_checks: bool,
+    /// Whether it has a job open. A paused or cancelled feature does until its processes are gone.
+    pub busy: bool,
+    pub activity: Option<Activity>,
+    /// Why it is queued or held.
+    pub wait: Option<Wait>,
+    pub port: u16,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// The length of its log. A view of the feature is out of date when this has moved.
+    pub version: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub job: JobId,
+    /// The job, such as `implement t2` or `cargo test`.
+    pub label: String,
+    /// What its agent is doing this second.
+    pub detail: Option<String>,
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    pub reason: String,
+    pub until: Option<Timestamp>,
+    /// Nothing but a reply to an inbox item will end it.
+    pub needs_person: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeatureView {
+    #[serde(flatten)]
+    pub summary: FeatureSummary,
+    pub profile: Profile,
+    /// `NAME` or `NAME:MODEL`.
+    pub agent: String,
+    pub auto: bool,
+    pub gates: BTreeSet<Gate>,
+    pub permissions: PermissionMode,
+    /// The repository's checks.
+    pub checks: Vec<String>,
+    /// The names of the documents that exist so far.
+    pub documents: Vec<String>,
+    pub tasks: Vec<TaskView>,
+    pub jobs: Vec<JobView>,
+    /// Oldest first. A run's whole output is its job's transcript.
+    pub check_runs: Vec<CheckRunView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskView {
+    pub id: TaskId,
+    pub title: String,
+    pub status: TaskStatus,
+    pub body: String,
+    pub check: Option<String>,
+    pub after: Vec<TaskId>,
+    pub parent: Option<TaskId>,
+    /// The unfinished tasks that it waits for.
+    pub blockers: Vec<TaskId>,
+    pub source: TaskSource,
+    pub failed_attempts: u32,
+    pub commit: Option<Oid>,
+    /// The implementer's last word on it.
+    pub summary: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobView {
+    pub id: JobId,
+    pub kind: JobKind,
+    pub role: Option<Role>,
+    pub status: JobStatus,
+    pub label: String,
+    pub task: Option<TaskId>,
+    pub phase: Phase,
+    pub agent: Option<String>,
+    /// How it ended, in a few words.
+    pub summary: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    /// `None` if the job has not said.
+    pub cost_usd: Option<Usd>,
+    pub cost_complete: bool,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum JobKind {
+    Agent,
+    Check,
+    Setup,
+    Git,
+    Forge,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckRunView {
+    pub job: JobId,
+    pub command: String,
+    pub task: Option<TaskId>,
+    pub exit: Exit,
+    pub flaky: bool,
+    /// Whether it ran on the feature's latest commit.
+    pub current: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ItemView {
+    pub id: ItemId,
+    pub feature: Option<FeatureId>,
+    pub title: String,
+    pub opened_at: Timestamp,
+    #[serde(flatten)]
+    pub ask: Ask,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ask {
+    Question {
+        questions: Vec<Question>,
+    },
+    Gate {
+        gate: Gate,
+        /// The very thing to be approved, in Markdown. At the task and publish gates a diff goes with it.
+        document: String,
+        /// A unified diff from the version that the person saw before.
+        changes: Option<String>,
+        /// At the task gate, whose diff to show.
+        task: Option<TaskId>,
+    },
+    Permission {
+        permission: Permission,
+        /// Who asks, and what an answer will do.
+        context: String,
+    },
+    Stuck {
+        /// What happened, in Markdown.
+        account: String,
+        choices: Vec<Choice>,
+    },
+}
+
+/// Taken with `Reply::Answer`, as its name and then any text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub name: Remedy,
+    pub label: String,
+    /// What text may go with it.
+    pub takes: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Created {
+    #[serde(flatten)]
+    pub feature: FeatureView,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diff {
+    /// As `git diff` prints it.
+    pub diff: String,
+    /// Whether it was too long to send whole.
+    pub cut: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    pub moments: Vec<Moment>,
+    pub phases: Vec<PhaseTotal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Timestamp,
+    pub phase: Phase,
+    pub text: String,
+    pub job: Option<JobId>,
+    pub seconds: Option<u64>,
+    pub cost_usd: Option<Usd>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PhaseTotal {
+    pub phase: Phase,
+    /// The time for which jobs ran.
+    pub working_seconds: u64,
+    /// That, and the time spent waiting.
+    pub elapsed_seconds: u64,
+    pub cost_usd: Usd,
+    pub cost_complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workbench {
+    pub worktree: PathBuf,
+    /// `COGWAY_PORT` and its kin.
+    pub variables: BTreeMap<String, String>,
+    /// The command that opens the agent's own program on the present conversation.
+    pub interactive: Option<Vec<String>>,
+    /// The command that runs the product.
+    pub serve: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    pub checkout: PathBuf,
+    /// Tracked paths, for completion.
+    pub files: Vec<String>,
+    /// The agents that can be chosen, the default first.
+    pub agents: Vec<String>,
+    pub profile: Profile,
+    pub budget_usd: Usd,
+    pub checks: Vec<String>,
+    /// Why a feature could not start here as things are.
+    pub obstacle: Option<Refusal>,
+    /// Settings for a repository that has none, if any could be told from its files.
+    pub proposal: Option<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub setup: Option<String>,
+    pub checks: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub subject: String,
+    pub health: Health,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Ok,
+    Warning,
+    Failed,
+}
+
+/// Something that a person has allowed for good in one repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    /// The repository's git directory.
+    pub repo: PathBuf,
+    pub permission: Permission,
+}
