@@ -1,1 +1,21 @@
-//! Git.
+//! Repositories, worktrees and checkpoints.
+//!
+//! Every step looks before it acts, so it may be repeated after a kill at any point. An error that only a
+//! person can mend holds a [`Refusal`](crate::lifecycle::Refusal); any other is worth another try.
+
+mod base;
+mod command;
+mod diff;
+mod failure;
+mod landing;
+mod lock;
+mod objects;
+mod repository;
+#[cfg(test)]
+mod tests;
+mod worktree;
+
+pub use landing::Landing;
+pub use objects::is_valid_branch_name;
+pub use repository::Repository;
+pub use worktree::{Committing, Rebasing, Worktree};

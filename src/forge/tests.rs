@@ -1,0 +1,1 @@
+//! The forge, with a scripted stand-in for `gh`.

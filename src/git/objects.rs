@@ -1,0 +1,78 @@
+//! Cheap questions about refs, commits and settings.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::command::Git;
+use crate::lifecycle::{Oid, Revision};
+
+/// Whether git would let a branch have this name.
+pub fn is_valid_branch_name(name: &str) -> bool {
+    !name.starts_with('-')
+        && !matches!(name, "HEAD" | "@")
+        && !name.contains(|character: char| character.is_ascii_control())
+        && git2::Reference::is_valid_name(&branch_ref(name))
+}
+
+pub fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
+impl Git {
+    /// The commit that a full ref name or a commit's name leads to, with any suffix such as `^`.
+    pub async fn find(&self, name: &str) -> Result<Option<Revision>> {
+        if let Some(git_dir) = self.git_dir() {
+            match find_in_process(git_dir, name) {
+                Ok(revision) => return Ok(revision),
+                // libgit2 cannot open reftable and SHA-256 repositories.
+                Err(error) => tracing::trace!(%error, name, "asking the git program instead"),
+            }
+        }
+        self.find_with_program(name).await
+    }
+
+    /// Understands all that a person may type.
+    pub async fn find_with_program(&self, name: &str) -> Result<Option<Revision>> {
+        let verify =
+            |name: String| self.call(["rev-parse", "--verify", "--quiet", "--end-of-options", &name]);
+        let Some(commit) = verify(format!("{name}^{{commit}}")).optional().await? else { return Ok(None) };
+        let tree = verify(format!("{commit}^{{tree}}")).text().await?;
+        Ok(Some(Revision { commit: Oid(commit), tree: Oid(tree) }))
+    }
+
+    pub async fn revision(&self, name: &str) -> Result<Revision> {
+        self.find(name).await?.with_context(|| format!("The repository has no commit `{name}`."))
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub async fn contains(&self, tip: &Oid, commit: &Oid) -> Result<bool> {
+        Ok(tip == commit
+            || self.call(["merge-base", "--is-ancestor", &commit.0, &tip.0]).optional().await?.is_some())
+    }
+
+    pub async fn config(&self, key: &str) -> Result<Option<String>> {
+        self.call(["config", "--get", key]).optional().await
+    }
+
+    pub async fn signs_commits(&self) -> Result<bool> {
+        let setting = self.call(["config", "--type=bool", "--get", "commit.gpgSign"]).optional().await?;
+        Ok(setting.as_deref() == Some("true"))
+    }
+
+    /// Moves a ref only if it is still at `old`, or for `None` only if it does not exist.
+    pub async fn swap_ref(&self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        self.call(["update-ref", "-m", "cogway", name, &new.0, old.map_or("", |old| &old.0)]).run().await
+    }
+}
+
+fn find_in_process(git_dir: &Path, name: &str) -> Result<Option<Revision>, git2::Error> {
+    let repository = git2::Repository::open(git_dir)?;
+    let commit = match repository.revparse_single(name) {
+        Err(error) if error.code() == git2::ErrorCode::NotFound && name.starts_with("refs/") => {
+            return Ok(None);
+        }
+        object => object?.peel_to_commit()?,
+    };
+    Ok(Some(Revision { commit: Oid(commit.id().to_string()), tree: Oid(commit.tree_id().to_string()) }))
+}

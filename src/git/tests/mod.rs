@@ -1,0 +1,1 @@
+//! Real git in scratch folders.
