@@ -168,7 +168,7 @@ impl Call<'_> {
     }
 
     /// Makes git fail where it would make up a name or an address from the host's.
-    pub fn as_user(self) -> Self {
+    pub fn with_identity(self) -> Self {
         self.setting("user.useConfigOnly=true")
     }
 
@@ -209,7 +209,8 @@ impl Call<'_> {
     pub async fn finish(mut self) -> Result<Finished> {
         fail::fail_point!("git");
         let name = self.arguments.first().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
-        tracing::debug!(arguments = ?self.arguments, folder = ?self.git.folder, "running git");
+        // The arguments stay out of the log, since a remote's address may hold a token.
+        tracing::debug!(name, folder = ?self.git.folder, "running git");
 
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(&self.input)?;

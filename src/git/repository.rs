@@ -38,7 +38,7 @@ impl Repository {
         let git = &repository.git;
         if git.find("HEAD").await?.is_none() {
             let tree = git.call(["mktree"]).text().await?;
-            let call = git.call(["commit-tree", &tree, "-m", "Start the repository"]).as_user();
+            let call = git.call(["commit-tree", &tree, "-m", "Start the repository"]).with_identity();
             let commit = if git.signs_commits().await? { sign(call).await? } else { call.text().await? };
             git.swap_ref("HEAD", None, &Oid(commit)).await?;
         }

@@ -85,7 +85,7 @@ impl Opened<'_> {
             .git
             .call(["commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-"])
             .input(format!("{}\n", message.trim_end_matches('\n').replace('\0', "")))
-            .as_user()
+            .with_identity()
             .with_hooks()
             .timeout(if only_signs { signing_timeout } else { hook_timeout })
             .finish()
@@ -97,7 +97,7 @@ impl Opened<'_> {
             }
             if signs {
                 // Either may have hung, and an agent can mend only a hook.
-                let probe = self.git.call(["commit-tree", "-m", "Signing test", &tree.0]).as_user();
+                let probe = self.git.call(["commit-tree", "-m", "Signing test", &tree.0]).with_identity();
                 sign_within(probe, signing_timeout).await?;
             }
             let seconds = hook_timeout.as_secs();

@@ -75,7 +75,7 @@ impl Opened<'_> {
             .setting("rebase.rebaseMerges=false")
             .setting("rerere.enabled=false")
             .setting("commit.cleanup=verbatim")
-            .as_user();
+            .with_identity();
         let signs = self.git.signs_commits().await?;
         if signs {
             rebase = rebase.timeout(SIGNING_TIMEOUT * 4);

@@ -60,6 +60,10 @@ impl Opened<'_> {
             if excluded.covers(&path) || entries(&folder)?.is_empty() {
                 continue;
             }
+            // A submodule that git checked out has a `.git` file instead.
+            if folder.join(".git").is_dir() {
+                return refuse(&path, "is a nested git repository");
+            }
             if !folder.join(".git").exists() {
                 return refuse(&path, "has files in the place of a submodule");
             }
@@ -88,7 +92,7 @@ async fn submodules(git: &Git, prefix: &Path) -> Result<Vec<PathBuf>> {
 
 /// The reflog counts too: restoring the worktree leaves a submodule's commits on no branch.
 async fn has_unpushed_commits(git: &Git) -> Result<bool> {
-    // A commit that was pinned but is on no remote branch was fetched by its name.
-    let fetched = git.call(["rev-list", "-1", "--all", "--reflog", "--ignore-missing", "--not", "--remotes"]);
-    Ok(!fetched.args(["--tags", "FETCH_HEAD"]).text().await?.is_empty())
+    let own = git.call(["rev-list", "-1", "--ignore-missing", "HEAD", "--branches", "--reflog"]);
+    // A pinned commit that is on no remote branch was fetched by its name.
+    Ok(!own.args(["--not", "--remotes", "FETCH_HEAD", "--"]).text().await?.is_empty())
 }
