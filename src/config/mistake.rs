@@ -63,8 +63,13 @@ fn unknown_word(key: &str, word: &str, allowed: &[&str]) -> Refusal {
         return Refusal::new(format!("This version of cogway does not have `{word}` for `{key}`."))
             .hint(format!("It has {choices}."));
     }
-    Refusal::new(format!("`{key}` takes one of {choices}, not `{word}`."))
-        .hint(format!("The nearest is `{}`.", nearest(word, allowed)))
+    let nearest = nearest(word, allowed);
+    let is_slip = strsim::damerau_levenshtein(&word.to_lowercase(), nearest) <= word.len() / 3;
+    Refusal::new(format!("`{key}` takes one of {choices}, not `{word}`.")).hint(if is_slip {
+        format!("The nearest is `{nearest}`.")
+    } else {
+        SEE_REFERENCE.to_owned()
+    })
 }
 
 /// Takes apart "unknown field `x`, expected one of `a`, `b`", which is how serde tells what it knows.

@@ -7,6 +7,8 @@ mod home;
 mod layer;
 mod mistake;
 mod propose;
+#[cfg(test)]
+mod tests;
 mod text;
 mod user;
 mod values;

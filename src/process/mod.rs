@@ -10,6 +10,8 @@ mod platform;
 pub mod service;
 pub mod socket;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use child::*;
 pub use desktop::*;

@@ -27,10 +27,23 @@ const PATIENCE: Duration = Duration::from_secs(20);
 /// lost its parent and left for a session whose leader is not the job's. What a job had a service
 /// start for it, such as a container, is no descendant and is not found.
 pub async fn sweep(job_dir: &Path, grace: Duration) -> Result<usize> {
+    end_all(job_dir, grace, 1).await
+}
+
+/// Sweeps for a runner that died. Its orphans have gone to the system, so marks are the only way in.
+///
+/// An unmarked process is found under a marked ancestor, in a session that one of the job's leads,
+/// or in the dead runner's session while a marked process is still there to show that it is that
+/// session. With none of these it cannot be told from a stranger, and is left alone.
+pub async fn sweep_lost(job_dir: &Path, grace: Duration) -> Result<usize> {
+    // A mark cannot be read while its process is in the middle of an exec.
+    end_all(job_dir, grace, 2).await
+}
+
+async fn end_all(job_dir: &Path, grace: Duration, mut quiet_readings_due: u32) -> Result<usize> {
     let mut sweep = Sweep { job_dir: resolved(job_dir), ..Sweep::default() };
     let begun = Instant::now();
     let mut pause = Duration::from_millis(1);
-    let mut quiet_before = true;
     loop {
         let table = platform::current().processes().context("Cannot list the running processes")?;
         let known = sweep.found.len();
@@ -38,10 +51,10 @@ pub async fn sweep(job_dir: &Path, grace: Duration) -> Result<usize> {
         let alive: Vec<_> = members.iter().copied().filter(|process| !process.zombie).collect();
         // A process that forks and exits can slip through one reading, so it takes two quiet ones.
         let quiet = alive.is_empty() && sweep.found.len() == known;
-        if quiet && quiet_before {
+        quiet_readings_due = if quiet { quiet_readings_due - 1 } else { 2 };
+        if quiet_readings_due == 0 {
             return Ok(sweep.signalled.len());
         }
-        quiet_before = quiet;
 
         match begun.elapsed().checked_sub(grace) {
             None => sweep.ask_to_end(&alive),
@@ -54,15 +67,6 @@ pub async fn sweep(job_dir: &Path, grace: Duration) -> Result<usize> {
         tokio::time::sleep(pause).await;
         pause = LONGEST_PAUSE.min(pause * 2);
     }
-}
-
-/// Sweeps for a runner that died. Its orphans have gone to the system, so marks are the only way in.
-///
-/// An unmarked process is found under a marked ancestor, in a session that one of the job's leads,
-/// or in the dead runner's session while a marked process is still there to show that it is that
-/// session. With none of these it cannot be told from a stranger, and is left alone.
-pub async fn sweep_lost(job_dir: &Path, grace: Duration) -> Result<usize> {
-    sweep(job_dir, grace).await
 }
 
 #[derive(Default)]
@@ -92,7 +96,7 @@ impl Sweep {
                 if !members.contains_key(&pid) && (descends || self.claims(process)) {
                     members.insert(pid, process);
                     self.found.insert(process.id);
-                    self.sessions.extend(session_vouched_for_by(process));
+                    self.sessions.extend(session_vouched_for_by(process, table));
                 }
             }
             if before == (members.len(), self.sessions.len()) {
@@ -124,12 +128,17 @@ impl Sweep {
         let tidying = alive.iter().filter(|process| self.signalled.contains(&process.id));
         let tidying: HashSet<_> = tidying.map(|process| process.id.pid).collect();
         let parents: HashMap<_, _> = alive.iter().map(|process| (process.id.pid, process.parent)).collect();
-        for process in alive {
-            let lineage = std::iter::successors(Some(process.id.pid), |pid| *parents.get(pid)?);
-            if !lineage.take(alive.len()).any(|pid| tidying.contains(&pid)) {
-                self.send(process, Signal::TERM);
-                self.send(process, Signal::CONT);
-            }
+        let lineage = |process: &Process| {
+            let parent = |pid: &Pid| parents[pid].filter(|parent| parents.contains_key(parent));
+            std::iter::successors(Some(process.id.pid), parent).take(alive.len())
+        };
+        let mut unasked = alive.to_vec();
+        unasked.retain(|process| !lineage(process).any(|pid| tidying.contains(&pid)));
+        // Parents hear first, or they would take their children's end for a crash.
+        unasked.sort_by_cached_key(|process| lineage(process).count());
+        for process in unasked {
+            self.send(process, Signal::TERM);
+            self.send(process, Signal::CONT);
         }
     }
 
@@ -163,10 +172,11 @@ impl Sweep {
 
 /// The session of one of the job's processes, if all in it must be the job's too. Any other session
 /// may be a person's terminal, in which they set the mark by hand.
-fn session_vouched_for_by(process: &Process) -> Option<Pid> {
+fn session_vouched_for_by(process: &Process, table: &[Process]) -> Option<Pid> {
     let session = process.session?;
     let the_runners = process.variable(SESSION_MARK).is_some_and(|mark| *mark == *session.to_string());
-    (session == process.id.pid || the_runners).then_some(session)
+    let leaderless = || !table.iter().any(|leader| leader.id.pid == session && !leader.zombie);
+    (session == process.id.pid || (the_runners && leaderless())).then_some(session)
 }
 
 fn survivors(alive: &[&Process]) -> Refusal {

@@ -72,3 +72,11 @@ fn unless_gone(result: rustix::io::Result<()>) -> io::Result<()> {
         result => Ok(result?),
     }
 }
+
+#[cfg(test)]
+impl Identity {
+    /// A process that had the same number earlier.
+    pub fn forerunner(self) -> Self {
+        Self { started: self.started - 1, ..self }
+    }
+}
