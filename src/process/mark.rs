@@ -22,7 +22,10 @@ pub fn belongs_to_job(pid: u32, jobs_dir: &Path) -> bool {
     let platform = platform::current();
     let jobs_dir = resolved(jobs_dir);
     let is_job = |folder: &OsStr| resolved(folder.as_ref()).starts_with(&jobs_dir);
-    let is_runner = |process: &Process| matches!(&platform.arguments(process.id.pid)[..], [_, role, folder, ..] if role == "runner" && is_job(folder));
+    let is_runner = |process: &Process| match &platform.arguments(process.id.pid)[..] {
+        [_, role, folder, ..] => role == "runner" && is_job(folder),
+        _ => false,
+    };
     let itself = pid_from(pid).and_then(|pid| platform.process(pid));
     let lineage = std::iter::successors(itself, |process| platform.process(process.parent?));
     lineage.take(MAX_ANCESTORS).enumerate().any(|(generation, process)| {

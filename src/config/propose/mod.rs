@@ -9,6 +9,8 @@ use super::text::read_file;
 const MAX_MANIFEST_BYTES: usize = 4 << 20;
 /// Files that a project needs to run, and that git is usually not given.
 const LOCAL_FILES: [&str; 4] = [".env", ".env.local", ".env.development.local", ".env.test.local"];
+const NO_CHECKS: &str = r#"# None was found. Until you add one, only a reviewer judges the work.
+# checks = ["make test"]"#;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Proposal {
@@ -48,9 +50,10 @@ impl Proposal {
             paths => format!("copy = [{}]", paths.iter().map(quoted).collect::<Vec<_>>().join(", ")),
         };
         let checks = match &self.checks[..] {
-            [] => "# None was found. Until you add one, only a reviewer judges the work.\n# checks = [\"make test\"]".to_owned(),
+            [] => NO_CHECKS.to_owned(),
             commands => {
-                let lines: String = commands.iter().map(|command| format!("  {},\n", quoted(command))).collect();
+                let lines: String =
+                    commands.iter().map(|command| format!("  {},\n", quoted(command))).collect();
                 format!("checks = [\n{lines}]")
             }
         };

@@ -101,7 +101,8 @@ fn a_dead_runners_leftovers_are_found() {
     isolated(async |scene| {
         if std::env::var_os(AS_RUNNER).is_some() {
             become_runner();
-            let script = r#"(env -i PATH="$PATH" $IDLE orphan &); env -i PATH="$PATH" $APART $IDLE child & exec $IDLE agent"#;
+            let script = r#"(env -i PATH="$PATH" $IDLE orphan &)
+                env -i PATH="$PATH" $APART $IDLE child & exec $IDLE agent"#;
             scene.start_marked(script).wait().await.unwrap();
             return;
         }
