@@ -16,7 +16,7 @@ pub struct Event<F = Fact> {
     pub fact: F,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(tag = "fact", rename_all = "snake_case")]
 pub enum Fact {
     Created {

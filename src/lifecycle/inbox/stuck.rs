@@ -5,7 +5,7 @@ use super::*;
 /// How many of the latest failures a handover lists.
 const FAILURES_SHOWN: usize = 10;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Cause {
     Attempts,

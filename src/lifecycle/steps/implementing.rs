@@ -77,8 +77,10 @@ impl Draft {
             WorkStatus::Continue if !progressed && self.workspace.unsettled.is_none() => {
                 self.set_back(Setback::NoProgress)
             }
-            WorkStatus::Continue if out_of_handoffs => self.get_stuck(Cause::Handoffs),
             WorkStatus::Continue => {}
+        }
+        if handoff.status == WorkStatus::Continue && out_of_handoffs {
+            self.get_stuck(Cause::Handoffs);
         }
     }
 

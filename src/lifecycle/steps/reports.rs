@@ -56,21 +56,15 @@ impl Draft {
             self.withdraw_items(
                 |need| matches!(need.asker(), Some(Asker::Job { job: asker, .. }) if *asker == job.id),
             );
-            if self.got_somewhere(&job.work, &ending) && !self.faults.is_empty() {
-                self.emit(Fact::FaultsCleared);
-            }
         } else if job.work.role().is_some() && job.started_at.is_some() {
             self.emit(Fact::Cued { cue: Cue::Interrupted });
         }
+        let (got_somewhere, faults) = (got_somewhere(&job.work, &ending), self.faults.len());
         self.on_ending(job, ending);
-    }
-
-    /// Mending the worktree between two faults is no sign that the faults are over.
-    fn got_somewhere(&self, work: &Work, ending: &Ending) -> bool {
-        let mending =
-            matches!(work, Work::Settle { .. } | Work::Prepare | Work::Setup { .. } | Work::Teardown { .. });
-        let asking = matches!(ending, Ending::Delivered { delivery: Delivery::Questions(_) });
-        !mending && !asking && *ending != Ending::Undelivered
+        // An ending that looked like progress may have turned out to be one more fault.
+        if got_somewhere && faults > 0 && self.faults.len() == faults {
+            self.emit(Fact::FaultsCleared);
+        }
     }
 
     fn on_ending(&mut self, job: &Job, ending: Ending) {
@@ -161,4 +155,12 @@ impl Draft {
         let delay = SignedDuration::from_secs(unit << doublings.min(6));
         self.emit(Fact::Postponed { until: self.now.checked_add(delay).unwrap_or(self.now) });
     }
+}
+
+/// Mending the worktree between two faults is no sign that the faults are over.
+fn got_somewhere(work: &Work, ending: &Ending) -> bool {
+    let mending =
+        matches!(work, Work::Settle { .. } | Work::Prepare | Work::Setup { .. } | Work::Teardown { .. });
+    let asking = matches!(ending, Ending::Delivered { delivery: Delivery::Questions(_) });
+    ending.status() == JobStatus::Finished && !mending && !asking && *ending != Ending::Undelivered
 }
