@@ -1,0 +1,135 @@
+//! A person, who by day does anything at any moment, and in the end does what is recommended.
+
+use std::sync::Arc;
+
+use super::auditor::choosing;
+use super::runner::Runner;
+use super::scenario;
+use super::world::World;
+use crate::fixtures::*;
+use crate::repository::{API, LOCK_FILE};
+
+impl World {
+    /// Does something whether or not it makes sense now.
+    pub fn meddle(&mut self) {
+        match self.rng.u8(0..40) {
+            0 => self.request(Input::Cancel),
+            1..7 => self.request(Input::Pause),
+            7..14 => self.request(Input::Resume),
+            14..16 => self.request(Input::Merge),
+            16..18 => self.request(Input::RemoveWorktree),
+            18..20 => self.tell(),
+            20..24 => {
+                let settings = scenario::settings(&mut self.rng);
+                self.request(Input::Configure(Arc::new(settings)));
+            }
+            24..30 => self.edit_by_hand(),
+            30..32 => {
+                self.repository.worktree = None;
+                self.auditor.forget_hand_edit();
+            }
+            32..34 => self.repository.move_trunk(),
+            _ => self.reply_somehow(),
+        }
+    }
+
+    /// Looks at a feature that is waiting.
+    pub fn attend(&mut self) {
+        match self.rng.u8(0..10) {
+            0 | 1 => self.meddle(),
+            2..7 if !self.feature.inbox.is_empty() => self.reply_somehow(),
+            _ => {
+                self.help_along();
+            }
+        }
+    }
+
+    /// Takes the recommended next step, and says whether there was one.
+    pub fn help_along(&mut self) -> bool {
+        let (halt, item) =
+            (self.commons.inbox.iter().next().cloned(), self.feature.inbox.iter().next().cloned());
+        if let Some(halt) = halt {
+            self.tell_commons(commons::Input::Reply { item: halt.number, reply: Reply::Approve });
+        } else if self.feature.standing == Standing::Paused {
+            self.must(Input::Resume);
+        } else if let Some(item) = item {
+            let reply = match &item.need {
+                Need::Stuck { cause } => choosing(cause.remedies(&self.feature)[0], &self.words()),
+                _ => Reply::Approve,
+            };
+            self.reply(&item, reply).unwrap_or_else(|refusal| panic!("Progress: refused with `{refusal}`"));
+        } else if self.feature.phase == Phase::Published && !self.feature.is_over() {
+            self.must(Input::Merge);
+        } else if self.feature.is_dormant() && self.feature.workspace.exists() {
+            self.must(Input::RemoveWorktree);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn reply_somehow(&mut self) {
+        let items: Vec<_> = self.feature.inbox.iter().cloned().collect();
+        let Some(item) = self.rng.choice(items) else { return };
+        let words = self.words();
+        let reply = match (&item.need, self.rng.u8(0..5)) {
+            (Need::Stuck { cause }, _) => {
+                let remedies = cause.remedies(&self.feature).into_iter();
+                let remedies: Vec<_> =
+                    remedies.filter(|&one| one != Remedy::Cancel || self.rng.u8(0..5) == 0).collect();
+                choosing(self.rng.choice(remedies).unwrap(), &words)
+            }
+            (_, 0) => Reply::reject(words),
+            (_, 1 | 2) => answer(&[&words]),
+            (_, 3) => Reply::Edit { text: self.feature.editable().map_or(words, |editable| editable.text) },
+            _ => Reply::Approve,
+        };
+        if let Err(refusal) = self.reply(&item, reply) {
+            assert!(refusal.hint.is_some(), "`{refusal}` gives no hint.");
+        }
+    }
+
+    fn reply(&mut self, item: &Item, reply: Reply) -> Result<(), Refusal> {
+        let events = self.decide(Input::Reply { item: item.number, reply: reply.clone() })?;
+        self.auditor.on_reply(&item.need, &reply);
+        self.commit(events);
+        assert!(
+            self.decide(Input::Reply { item: item.number, reply }).is_err(),
+            "Once only: answered twice."
+        );
+        Ok(())
+    }
+
+    fn tell(&mut self) {
+        let words = self.words();
+        if let Ok(events) = self.decide(Input::Tell(words.clone())) {
+            self.auditor.on_words(words);
+            self.commit(events);
+        }
+    }
+
+    fn edit_by_hand(&mut self) {
+        self.repository.edit(self.rng.usize(API..=LOCK_FILE));
+        if self.rng.u8(0..4) == 0 {
+            self.repository.commit_by_hand();
+        }
+        // An edit under a running job, or one that is about to be undone, is only kept in a checkpoint.
+        let undisturbed = self.runners.iter().all(Runner::is_queued)
+            && self.feature.workspace.unsettled != Some(Settling::Restore);
+        if undisturbed && self.repository.worktree.is_some() {
+            self.auditor.on_hand_edit();
+        }
+    }
+
+    /// A request may well be refused.
+    fn request(&mut self, input: Input) {
+        if let Ok(events) = self.decide(input) {
+            self.commit(events);
+        }
+    }
+
+    /// Words that nobody else has said, so that they can be traced.
+    fn words(&self) -> String {
+        format!("<words {}>", self.log.len())
+    }
+}

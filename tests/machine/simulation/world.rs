@@ -1,0 +1,190 @@
+//! The daemon's part: time, the log, and passing inputs to the machine.
+
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use strum::EnumCount;
+
+use super::auditor::Auditor;
+use super::runner::Runner;
+use super::scenario::{self, Trouble};
+use crate::fixtures::commons::Commons;
+use crate::fixtures::*;
+use crate::repository::Repository;
+
+/// Far more than the scenario's small limits allow, so only a loop gets here.
+const MOST_JOBS_UNATTENDED: u32 = 1_000;
+const MOST_REPLIES_TO_FINISH: u32 = 40;
+
+pub struct World {
+    pub rng: Rng,
+    odds: [u8; Trouble::COUNT],
+    now: Timestamp,
+    pub feature: Feature,
+    pub commons: Commons,
+    /// The events as they come back from storage.
+    pub log: Vec<Event>,
+    pub repository: Repository,
+    pub runners: Vec<Runner>,
+    /// Reports that the machine has had, and may get again.
+    delivered: Vec<(JobId, Report)>,
+    pub auditor: Auditor,
+    first_events: Vec<Event>,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let repository = Repository::new();
+        let origin = Origin {
+            after: (rng.u8(0..12) == 0).then_some(FeatureId(6)),
+            not_before: (rng.u8(0..12) == 0).then(|| START + SignedDuration::from_hours(1)),
+            ..origin(repository.trunk.clone())
+        };
+        let plan = (rng.u8(0..4) == 0).then(|| scenario::any_plan(&mut rng));
+        let first_events = create(origin, scenario::settings(&mut rng), plan.clone(), START);
+        let feature = Feature::fold(&first_events[..1]).unwrap();
+        let mut auditor = Auditor::new(feature.clone());
+        auditor.person_vetted(plan.into_iter().flat_map(|plan| plan.tasks).filter_map(|task| task.check));
+        Self {
+            odds: scenario::odds(&mut rng),
+            rng,
+            now: START,
+            feature,
+            commons: Commons::default(),
+            log: vec![],
+            repository,
+            runners: vec![],
+            delivered: vec![],
+            auditor,
+            first_events,
+        }
+    }
+
+    pub fn run(&mut self) {
+        let first_events = std::mem::take(&mut self.first_events);
+        self.commit(first_events);
+        self.day();
+        self.run_unattended();
+
+        self.odds.fill(0);
+        for _ in 0..MOST_REPLIES_TO_FINISH {
+            self.run_unattended();
+            if !self.help_along() {
+                self.restart();
+                return self.auditor.at_the_end(&self.feature, &self.repository);
+            }
+        }
+        panic!("Progress: the recommended replies do not finish the feature: {:?}", self.feature.inbox);
+    }
+
+    pub fn befalls(&mut self, trouble: Trouble) -> bool {
+        self.rng.u8(0..100) < self.odds[trouble as usize]
+    }
+
+    fn day(&mut self) {
+        let meddling = *self.rng.choice(&[1, 4, 15]).unwrap();
+        for _ in 0..self.rng.u32(0..300) {
+            match self.rng.u16(0..400) {
+                0 => self.restart(),
+                1..12 => self.repeat_a_report(),
+                roll if roll < 12 + 4 * meddling => self.meddle(),
+                _ if self.work() => {}
+                _ if self.feature.is_over() && !self.feature.workspace.exists() => return,
+                _ => self.attend(),
+            }
+        }
+    }
+
+    fn run_unattended(&mut self) {
+        let most_jobs = self.feature.jobs.next_number() + MOST_JOBS_UNATTENDED;
+        while self.work() {
+            assert!(
+                self.feature.jobs.next_number() < most_jobs,
+                "Bounds: jobs go on for ever with nobody there."
+            );
+        }
+    }
+
+    /// Takes one step that needs no person, if there is any.
+    fn work(&mut self) -> bool {
+        if let Some(index) = self.runners.iter().position(|runner| !self.is_held(runner)) {
+            self.step_runner(index);
+        } else if let Some(deadline) =
+            self.feature.wakes_at.into_iter().chain(self.commons.next_deadline()).min()
+        {
+            self.now = self.now.max(deadline);
+            self.tick();
+        } else if self.feature.waits_for.is_some() && self.feature.inbox.is_empty() {
+            let published = self.rng.bool();
+            self.must(Input::PredecessorEnded { published });
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn is_held(&self, runner: &Runner) -> bool {
+        let Work::Agent { agent, .. } = &runner.work else { return false };
+        self.commons.holds.contains_key(&agent.name) && runner.is_queued() && !self.is_stopping(runner.job)
+    }
+
+    pub fn is_stopping(&self, job: JobId) -> bool {
+        self.feature.jobs.get(job).unwrap().is_stopping()
+    }
+
+    pub fn deliver(&mut self, job: JobId, report: Report) {
+        self.must(Input::Report { job, report: report.clone() });
+        self.delivered.push((job, report));
+    }
+
+    fn repeat_a_report(&mut self) {
+        let recent = if self.rng.bool() { self.delivered.len().saturating_sub(3) } else { 0 };
+        let Some((job, report)) = self.rng.choice(&self.delivered[recent..]).cloned() else { return };
+        let (was_open, events) = (self.feature.jobs.is_open(job), self.log.len());
+        self.must(Input::Report { job, report });
+        assert!(was_open || self.log.len() == events, "Once only: a late report of job {job} had an effect.");
+    }
+
+    fn restart(&mut self) {
+        let folded = Feature::fold(&self.log).unwrap();
+        assert!(folded == self.feature, "Log: a restart changed the feature.");
+        self.feature = folded;
+        let events = self.log.len();
+        self.tick();
+        assert_eq!(self.log.len(), events, "Log: a restart found something left to do.");
+    }
+
+    fn tick(&mut self) {
+        self.tell_commons(commons::Input::Tick { today: jiff::civil::date(2027, 1, 15) });
+        self.must(Input::Tick);
+    }
+
+    pub fn tell_commons(&mut self, input: commons::Input) {
+        for event in commons::decide(&self.commons, input, self.now).unwrap() {
+            self.commons.apply(&Event { at: event.at, fact: stored(&event.fact) });
+        }
+    }
+
+    pub fn must(&mut self, input: Input) {
+        self.commit(
+            self.decide(input).unwrap_or_else(|refusal| panic!("Progress: refused with `{refusal}`")),
+        );
+    }
+
+    pub fn decide(&self, input: Input) -> Result<Vec<Event>, Refusal> {
+        decide(&self.feature, input, self.now)
+    }
+
+    pub fn commit(&mut self, events: Vec<Event>) {
+        for event in events {
+            self.feature.apply(&event);
+            self.log.push(Event { at: event.at, fact: stored(&event.fact) });
+            assert_eq!(self.log.last(), Some(&event), "Log: an event changed in storage.");
+            self.auditor.on_event(self.log.last().unwrap());
+            if let Fact::JobOpened { job, work } = event.fact {
+                self.runners.push(Runner::new(job, work));
+            }
+        }
+        self.auditor.after_step(&self.feature, self.runners.len());
+    }
+}
