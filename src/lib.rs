@@ -10,5 +10,6 @@ pub mod git;
 pub mod job;
 pub mod lifecycle;
 pub mod process;
+pub mod runner;
 pub mod store;
 pub mod tui;

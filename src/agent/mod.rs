@@ -7,7 +7,7 @@ mod claude;
 mod command;
 pub mod rules;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::job::{Entry, Policy};
 use crate::lifecycle::{Agent, AgentKind, Permission, Unavailable, Usage, Usd};
@@ -61,8 +61,6 @@ pub struct Turn {
     pub budget: Usd,
     /// The command line of the MCP server that offers `submit`, `ask_human` and `note`.
     pub bridge: Vec<String>,
-    /// The user's own checkout, where their untracked agent settings are.
-    pub checkout: PathBuf,
 }
 
 #[derive(Clone, Debug)]

@@ -1,13 +1,13 @@
 //! All that a runner knows of its job. It never sees the database.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Place, Policy};
 use crate::lifecycle::payload::Contract;
-use crate::lifecycle::{Agent, JobId, Limits, Oid, Position, Revision, Settling, Usd};
+use crate::lifecycle::{Agent, AgentKind, JobId, Limits, Oid, Position, Revision, Settling, Usd};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -20,6 +20,8 @@ pub struct Spec {
     pub needs_known_position: bool,
     /// What becomes of the job's changes to the worktree, even if the job is lost.
     pub settling: Option<Settling>,
+    /// Set for an agent's job, even when there is only cleaning up to do.
+    pub agent_kind: Option<AgentKind>,
     /// `COGWAY_ROLE` and its kin.
     pub variables: BTreeMap<String, String>,
     pub wrap: Vec<String>,
@@ -102,4 +104,15 @@ pub enum Material {
     Output {
         folder: PathBuf,
     },
+}
+
+/// The media type of a file that models can be shown, going by its name.
+pub fn image_type(path: &Path) -> Option<&'static str> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
+        "png" => Some("image/png"),
+        "jpg" | "jpeg" => Some("image/jpeg"),
+        "gif" => Some("image/gif"),
+        "webp" => Some("image/webp"),
+        _ => None,
+    }
 }

@@ -12,7 +12,7 @@ pub enum Tool {
     Note,
 }
 
-/// The one line that a connection to a runner's socket carries. Its reply is a `Result<String, String>`.
+/// The one JSON value that a connection to a runner's socket carries. Its reply is a `Result<String, String>`.
 /// A connection that carries nothing tells the runner to read its control file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {

@@ -43,7 +43,6 @@ impl Replay {
             policy,
             budget: Usd::dollars(1),
             bridge: vec!["bridge".into()],
-            checkout: "/checkout".into(),
         };
         let mut claude = Claude::new(turn).unwrap();
         let effects = claude.open();

@@ -61,7 +61,6 @@ impl Scene {
             },
             budget: Usd::dollars(10),
             bridge: vec![program("socat"), "STDIO".into(), socket],
-            checkout: world.checkout.clone(),
         };
         Self { world, model, worktree, turn }
     }

@@ -1,0 +1,94 @@
+//! An agent's job: one turn of its program, or two if the conversation to resume is gone.
+
+mod session;
+mod watch;
+
+use std::io::ErrorKind;
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+
+use self::session::{Finish, Session};
+use super::desk::Desk;
+use super::{Job, material};
+use crate::agent::{self, Turn, TurnEnd};
+use crate::job::Assignment;
+use crate::lifecycle::{Ending, Refusal, Report, Unavailable, Usage};
+use crate::process::{self, Child};
+
+impl Job {
+    pub async fn run_agent(&mut self, assignment: &Assignment) -> Result<Ending> {
+        let mut desk = Desk::new(assignment.contract.clone());
+        let finish = self.converse(assignment, &mut desk).await;
+        // An accepted result stands, however the agent or this runner fared afterwards.
+        if let Some(delivery) = desk.delivery {
+            if let Err(error) = finish {
+                self.reporter.notice(format!("{error:#}"));
+            }
+            return Ok(Ending::Delivered { delivery });
+        }
+        let fault = |message: String| Ending::Fault { error: Refusal::new(message) };
+        Ok(match finish? {
+            Finish::CutShort(ending) => ending,
+            Finish::Ended(TurnEnd::Completed) => Ending::Undelivered,
+            Finish::Ended(TurnEnd::OutOfBudget) => Ending::OutOfBudget,
+            Finish::Ended(TurnEnd::Unavailable(why)) => Ending::Unavailable { why },
+            Finish::Ended(TurnEnd::Failed(why)) => fault(format!("The agent failed: {why}")),
+            Finish::Ended(TurnEnd::Interrupted | TurnEnd::UnknownConversation) => {
+                fault("The agent broke off its turn.".to_owned())
+            }
+            Finish::Exited { exit, .. } if exit.passed() => Ending::Undelivered,
+            Finish::Exited { exit, complaints } => fault(
+                format!("The agent ended without a result ({exit}).\n{complaints}").trim_end().to_owned(),
+            ),
+        })
+    }
+
+    async fn converse(&mut self, assignment: &Assignment, desk: &mut Desk) -> Result<Finish> {
+        self.lay_out_material(assignment).await?;
+        if let Some(resume) = &assignment.resume {
+            let turn = self.turn(assignment, &resume.message, Some(&resume.conversation))?;
+            match self.take_turn(turn, desk).await? {
+                Finish::Ended(TurnEnd::UnknownConversation) => {}
+                finish => return Ok(finish),
+            }
+            self.reporter
+                .notice("The agent no longer has the conversation. Starting afresh from the documents.");
+        }
+        self.take_turn(self.turn(assignment, &assignment.prompt, None)?, desk).await
+    }
+
+    fn turn(&self, assignment: &Assignment, message: &str, resume: Option<&str>) -> Result<Turn> {
+        let images = assignment.images.iter().filter(|_| resume.is_none());
+        let program = process::this_program()?.display().to_string();
+        let (role, folder) = (assignment.contract.role.to_string(), self.folder.path().display().to_string());
+        Ok(Turn {
+            agent: assignment.agent.clone(),
+            message: message.to_owned(),
+            resume: resume.map(str::to_owned),
+            images: images.map(|path| material::read_image(path)).collect::<Result<_>>()?,
+            policy: assignment.policy.clone(),
+            budget: assignment.budget,
+            bridge: vec![program, "bridge".to_owned(), role, folder],
+        })
+    }
+
+    async fn take_turn(&mut self, turn: Turn, desk: &mut Desk) -> Result<Finish> {
+        std::fs::write(self.folder.prompt(), &turn.message).context("Cannot keep the prompt")?;
+        let adapter = agent::adapter(turn)?;
+        let launch = adapter.launch();
+        let mut command = self.command(&launch.command)?;
+        command.envs(launch.env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let program = command.as_std().get_program().display().to_string();
+        match Child::spawn(command) {
+            Ok(child) => Session::new(self, desk, adapter).run(child).await,
+            Err(error) => {
+                self.reporter.report(&Report::Usage(Usage { complete: true, ..Usage::default() }))?;
+                if error.kind() != ErrorKind::NotFound || !self.spec.place.path.exists() {
+                    return Err(error).with_context(|| format!("Cannot start {program}"));
+                }
+                Ok(Finish::CutShort(Ending::Unavailable { why: Unavailable::MissingProgram { program } }))
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Does one job, within its limits, and outlives the daemon.
+//!
+//! Whatever the job, the order is the same: sync the start, do the work, end every process, settle the
+//! worktree, and only then write the outcome. A runner that finds another's start does just the last three.
+
+mod agent;
+mod desk;
+mod excerpt;
+mod inbound;
+mod lines;
+mod material;
+mod reporter;
+mod shell;
+mod steps;
+
+use anyhow::{Context, Result};
+
+use self::inbound::Inbound;
+pub use self::inbound::call_tool;
+use self::reporter::Reporter;
+use crate::config::{Home, UserSettings};
+use crate::git::Worktree;
+use crate::job::{Action, Folder, Spec};
+use crate::lifecycle::{Ending, Left, Outcome, Refusal, Report, Settling};
+use crate::process::{self, Environment};
+
+pub async fn run(folder: Folder, home: Home) -> Result<()> {
+    process::leave_terminal();
+    process::adopt_orphans();
+    let lock = folder.lock().context("Cannot take the job's lock")?;
+    let (earlier, _) = folder.read_reports(0)?;
+    if earlier.iter().any(|report| matches!(report, Report::Finished(_))) {
+        return Ok(());
+    }
+    let spec = folder.read_spec()?;
+    let reporter = Reporter::open(&folder, &lock, spec.job, &home)?;
+    let inbound = Inbound::listen(&folder)?;
+    let env = job_environment(&spec, &folder)?;
+    let mut job = Job { spec, folder, env, reporter, inbound };
+
+    let outcome = match job.add_users_variables(&home) {
+        _ if earlier.contains(&Report::Started) => job.clean_up(earlier).await,
+        Ok(()) => job.perform().await?,
+        Err(error) => Outcome { ending: failure(error), worktree: Left::Unchanged },
+    };
+    job.reporter.finish(outcome)?;
+    drop(job.inbound);
+    drop(lock);
+    job.reporter.hand_over().await
+}
+
+struct Job {
+    spec: Spec,
+    folder: Folder,
+    /// What every process of the job is given, the job's mark included.
+    env: Environment,
+    reporter: Reporter,
+    inbound: Inbound,
+}
+
+impl Job {
+    /// `[env]` is read here and now, so that its secrets are never stored.
+    fn add_users_variables(&mut self, home: &Home) -> Result<()> {
+        let user = UserSettings::load(home)?;
+        for (name, value) in user.env().iter().chain(&self.spec.variables) {
+            self.env.set(name, value);
+        }
+        Ok(())
+    }
+
+    async fn perform(&mut self) -> Result<Outcome> {
+        match self.obstacle().await {
+            Ok(None) => {}
+            Ok(Some(outcome)) => return Ok(outcome),
+            Err(error) => return Ok(Outcome { ending: failure(error), worktree: Left::Unchanged }),
+        }
+        self.reporter.start(&self.folder)?;
+        let ending = self.work().await.unwrap_or_else(failure);
+        Ok(self.conclude(ending).await)
+    }
+
+    /// A reason not to begin. This comes before the start is recorded, so that a runner that cleans up
+    /// never takes a person's edits for the job's and undoes them.
+    async fn obstacle(&mut self) -> Result<Option<Outcome>> {
+        let preempted = |worktree| Ok(Some(Outcome { ending: Ending::Preempted, worktree }));
+        if self.inbound.stop_is_waiting()? {
+            return Ok(Some(Outcome { ending: Ending::Stopped, worktree: Left::Unchanged }));
+        }
+        if matches!(self.spec.action, Action::Prepare { .. } | Action::Remove) {
+            return Ok(None);
+        }
+        let worktree = self.worktree();
+        if !worktree.is_intact().await? {
+            return preempted(Left::Missing);
+        }
+        if self.spec.needs_known_position && worktree.position().await? != self.spec.position {
+            return preempted(Left::At(worktree.checkpoint().await?));
+        }
+        Ok(None)
+    }
+
+    async fn work(&mut self) -> Result<Ending> {
+        match self.spec.action.clone() {
+            Action::Agent(assignment) => self.run_agent(&assignment).await,
+            Action::Setup { command } => self.set_up(&command).await,
+            Action::Shell { command, policy } => self.check(&command, policy.as_ref()).await,
+            Action::Prepare { copy } => self.prepare(&copy).await,
+            Action::Branch { wanted } => self.branch(&wanted).await,
+            Action::Commit { parent, base, message } => self.commit(&parent, &base, &message).await,
+            Action::Publish { remote, base_branch, title, body } => {
+                self.publish(remote, base_branch, title, body).await
+            }
+            Action::Rebase { old_base, onto } => self.rebase(&old_base, &onto).await,
+            Action::Merge { into } => self.merge(&into).await,
+            Action::Remove => self.worktree().remove().await.map(|()| Ending::Done),
+            Action::Settle => Ok(Ending::Done),
+            Action::CleanUp => Ok(Ending::Lost),
+        }
+    }
+
+    /// What an agent handed in before its runner died still counts.
+    async fn clean_up(&mut self, earlier: Vec<Report>) -> Outcome {
+        self.reporter.notice("The job's runner died. Ending what it left behind.");
+        let accepted = earlier.into_iter().find_map(|report| match report {
+            Report::Accepted { delivery } => Some(Ending::Delivered { delivery }),
+            _ => None,
+        });
+        self.conclude(accepted.unwrap_or(Ending::Lost)).await
+    }
+
+    async fn conclude(&mut self, ending: Ending) -> Outcome {
+        fail::fail_point!("runner");
+        if let Err(error) = self.sweep().await {
+            let worktree = Left::Unsettled { error: format!("{error:#}") };
+            return Outcome { ending: failure(error), worktree };
+        }
+        let left = self.settle(&ending).await;
+        Outcome {
+            ending,
+            worktree: left.unwrap_or_else(|error| Left::Unsettled { error: format!("{error:#}") }),
+        }
+    }
+
+    async fn sweep(&self) -> Result<usize> {
+        process::sweep(self.folder.path(), self.spec.limits.grace.unsigned_abs()).await
+    }
+
+    /// Every process of the job is gone by now, so whatever locks they held are stale.
+    async fn settle(&mut self, ending: &Ending) -> Result<Left> {
+        if let Ending::SetUp { made } = ending {
+            self.spec.place.excluded.extend_from_slice(made);
+        }
+        let (worktree, place) = (self.worktree(), &self.spec.place);
+        worktree.clear_stale_locks().await?;
+        let Some(settling) = self.spec.settling else { return Ok(Left::Unchanged) };
+        if !worktree.is_intact().await? {
+            return Ok(Left::Missing);
+        }
+        if let Some(kind) = self.spec.agent_kind {
+            crate::agent::remove_litter(kind, &place.path, &place.repo.git_dir)?;
+        }
+        if settling == Settling::Save || matches!(ending, Ending::Rebased { .. }) {
+            return Ok(Left::At(worktree.checkpoint().await?));
+        }
+        worktree.restore(&self.spec.position).await?;
+        Ok(Left::Unchanged)
+    }
+
+    fn worktree(&self) -> Worktree {
+        Worktree::new(&self.spec.place, &self.env)
+    }
+
+    /// A command that runs in the worktree, behind the user's `wrap`.
+    fn command(&self, words: &[String]) -> Result<tokio::process::Command> {
+        let mut words = self.spec.wrap.iter().chain(words);
+        let mut command = self.env.command(words.next().context("The command is empty")?);
+        command.args(words).current_dir(&self.spec.place.path).env("PWD", &self.spec.place.path);
+        Ok(command)
+    }
+}
+
+fn job_environment(spec: &Spec, folder: &Folder) -> Result<Environment> {
+    let mut env = Environment::of_this_process();
+    for (name, value) in &spec.variables {
+        env.set(name, value);
+    }
+    env.set("COGWAY_BIN", process::this_program()?);
+    env.set(process::JOB_MARK, folder.path());
+    Ok(env)
+}
+
+/// A refusal is something that only a person can mend. Anything else is worth another try.
+fn failure(error: anyhow::Error) -> Ending {
+    if error.downcast_ref::<Refusal>().is_some() {
+        Ending::Obstructed { error: error.into() }
+    } else {
+        Ending::Fault { error: error.into() }
+    }
+}
