@@ -13,6 +13,7 @@ use crate::repository::Repository;
 
 /// Far more than the scenario's small limits allow, so only a loop gets here.
 const MOST_JOBS_UNATTENDED: u32 = 1_000;
+const EVENINGS: u32 = 3;
 const MOST_REPLIES_TO_FINISH: u32 = 40;
 
 pub struct World {
@@ -65,6 +66,11 @@ impl World {
         self.commit(first_events);
         self.day();
         self.run_unattended();
+        // What a person sets going last thing in the evening, such as a merge, must come to rest too.
+        for _ in 0..EVENINGS {
+            self.help_along();
+            self.run_unattended();
+        }
 
         self.odds.fill(0);
         for _ in 0..MOST_REPLIES_TO_FINISH {
