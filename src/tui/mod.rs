@@ -1,4 +1,16 @@
 //! The dashboard.
+//!
+//! `app` is the whole state: it takes events, gives effects, and reads no clock, socket or terminal.
+//! `views` draw it with what `paint` offers, and `shell` does the I/O.
+
+mod app;
+mod board;
+mod cache;
+mod keys;
+mod paint;
+mod patch;
+mod shell;
+mod views;
 
 use std::path::PathBuf;
 
@@ -15,6 +27,6 @@ pub struct Options {
 }
 
 /// Shows the dashboard until the user leaves it.
-pub async fn run(_options: Options) -> anyhow::Result<()> {
-    anyhow::bail!("The dashboard is not built yet.")
+pub async fn run(options: Options) -> anyhow::Result<()> {
+    shell::run(options).await
 }

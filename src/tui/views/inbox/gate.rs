@@ -1,0 +1,203 @@
+//! A gate: the very thing to be approved, beside the code and the checks that go with it.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::{Outcome, Words, respond};
+use crate::api::{Ask, FeatureView, ItemView, text};
+use crate::lifecycle::payload::{Finding, Severity};
+use crate::lifecycle::{Gate, Reply};
+use crate::tui::app::{Command, Effect, Order, Source};
+use crate::tui::cache::{Cache, Loading, Query};
+use crate::tui::keys::{Action, Motion, Pane};
+use crate::tui::paint::*;
+use crate::tui::patch::{Kind, Patch};
+use crate::tui::views::diff::PatchRows;
+use crate::tui::views::{Confirm, Prompt, Purpose, checks};
+
+const ROOM_FOR_COLUMNS: u16 = 116;
+const MOST_CHECK_LINES: usize = 4;
+
+#[derive(Default)]
+pub struct Desk {
+    document: Prose,
+    rows: PatchRows,
+    /// Whether the keys go to the diff, and not to the document.
+    in_changes: bool,
+    /// What changed in the document since the person last saw it.
+    revision: Option<Patch>,
+    /// Where the comment that is being written goes.
+    place: (String, Option<u32>),
+    /// Whether the report, the diff and the checks have been on the screen together.
+    seen: bool,
+}
+
+pub struct Exhibit<'a> {
+    pub item: &'a ItemView,
+    /// `None` until it is up to date.
+    pub feature: Option<&'a FeatureView>,
+    pub cache: &'a Cache,
+    pub opened: bool,
+}
+
+/// The code that goes with an item, if it is a gate that has any.
+pub fn diff_at_gate(item: &ItemView) -> Option<Query> {
+    let Ask::Gate { gate: Gate::Task | Gate::Publish, task, .. } = &item.ask else { return None };
+    Some(Query::Diff { feature: item.feature?, task: task.clone(), gate: Some(item.id) })
+}
+
+impl Desk {
+    pub fn offers(&self, action: Action, item: &ItemView) -> bool {
+        let has_code = diff_at_gate(item).is_some();
+        match action {
+            Action::Comment => has_code && self.in_changes,
+            Action::SendBack => has_code,
+            Action::OtherPane => has_code || matches!(item.ask, Ask::Gate { changes: Some(_), .. }),
+            Action::Reply | Action::Edit => !is_task_gate(item),
+            _ => true,
+        }
+    }
+
+    pub fn act(&mut self, action: Action, item: &ItemView, cache: &Cache) -> Outcome {
+        let ask = |words, title: &str, about: &str| Prompt::new(Purpose::Item(item.id, words), title, about);
+        let code = diff_at_gate(item).and_then(|query| cache.patch(&query).ready());
+        match (action, code) {
+            (Action::Approve, _) => return self.approve(item),
+            (Action::Edit, _) => return Outcome::Edit(item.id),
+            (Action::Reply, _) => {
+                let about = "Its author takes up the conversation again, and the gate comes back.";
+                return Outcome::Ask(ask(Words::ToAuthor, "Reply", about));
+            }
+            (Action::SendBack, _) => {
+                let about = match self.rows.comments.len() {
+                    0 => "What should change?".to_owned(),
+                    count => format!("With {} on the diff. Anything to add?", plural(count, "comment")),
+                };
+                return Outcome::Ask(ask(Words::SendingBack, "Send the code back", &about));
+            }
+            (Action::Comment, Some(patch)) => {
+                let Some(row) = patch.rows.get(self.rows.cursor) else { return Outcome::Nothing };
+                self.place =
+                    (patch.files[row.file].path.clone(), row.kind.is_code().then_some(row.line.max(1)));
+                let line = self.place.1.map(|line| format!(":{line}")).unwrap_or_default();
+                let code =
+                    if row.kind == Kind::File { "The whole file.".to_owned() } else { patch.text(row) };
+                let title = format!("Comment on {}{line}", self.place.0);
+                let mut prompt = ask(Words::Comment(self.rows.cursor), &title, code.trim());
+                prompt.field.paste(self.rows.comments.get(&self.rows.cursor).map_or("", |one| &one.detail));
+                return Outcome::Ask(prompt);
+            }
+            (Action::OtherPane, _) => self.in_changes = !self.in_changes,
+            (Action::Focus(pane @ (Pane::Document | Pane::Changes)), _) => {
+                self.in_changes = pane == Pane::Changes
+            }
+            (Action::Point(row), _) => self.rows.cursor = row,
+            (Action::Move(motion), Some(patch)) if self.in_changes => self.rows.move_cursor(motion, patch),
+            (Action::Move(motion), _) => {
+                self.scroll(if self.in_changes { Pane::Changes } else { Pane::Document }, motion);
+            }
+            _ => {}
+        }
+        Outcome::Nothing
+    }
+
+    fn approve(&self, item: &ItemView) -> Outcome {
+        if is_task_gate(item) && !self.seen {
+            return Outcome::Say("A task is approved only once its diff and checks have been shown.");
+        }
+        if self.rows.comments.is_empty() {
+            return respond(item, Reply::Approve);
+        }
+        let order = Order { command: Command::Respond(item.id, Reply::Approve), source: Source::Key };
+        let lost = format!("Your {} would not be sent.", plural(self.rows.comments.len(), "comment"));
+        Outcome::Confirm(Confirm::new("Approve as it is?".to_owned(), lost, Effect::Send(order)))
+    }
+
+    pub fn scroll(&mut self, pane: Pane, motion: Motion) {
+        if pane == Pane::Changes { &mut self.rows.pager } else { &mut self.document.pager }.scroll(motion);
+    }
+
+    /// An empty text takes the comment away.
+    pub fn comment(&mut self, row: usize, words: &str) {
+        let (words, (path, line)) = (words.trim(), self.place.clone());
+        self.rows.comments.remove(&row);
+        if !words.is_empty() {
+            let (title, detail) = (text::line(words, 60), words.to_owned());
+            self.rows
+                .comments
+                .insert(row, Finding { severity: Severity::Major, title, detail, path: Some(path), line });
+        }
+        self.rows.pager.reveal(row);
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        self.rows.comments.values().cloned().collect()
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, exhibit: &Exhibit) {
+        let Exhibit { item, feature, cache, opened } = *exhibit;
+        let Ask::Gate { document, changes, .. } = &item.ask else { return };
+        canvas.line(take_top(&mut area, 1), span(&item.title, ATTENTION));
+        let query = diff_at_gate(item);
+        if query.is_none() && changes.is_none() {
+            take_top(&mut area, 1);
+            canvas.targets.push((area, Action::Focus(Pane::Document)));
+            return self.document.draw(canvas, area, document);
+        }
+        if query.is_some() {
+            let width = usize::from(area.width).min(110);
+            let mut results =
+                feature.map_or(vec![Line::styled("Loading…", QUIET)], |one| checks::results(one, width));
+            if results.len() > MOST_CHECK_LINES {
+                let more = results.drain(MOST_CHECK_LINES - 1..).count();
+                results.push(Line::styled(format!("and {more} more, under Checks"), QUIET));
+            }
+            canvas.lines(take_top(&mut area, results.len()), results);
+        }
+        let (mut first, mut second) = self.split(area, document);
+        let names = match (is_task_gate(item), &query) {
+            (true, _) => ["Report", "Diff"],
+            (false, Some(_)) => ["Description", "Diff"],
+            (false, None) => ["Document", "What changed"],
+        };
+        for (pane, area, name) in
+            [(Pane::Document, &mut first, names[0]), (Pane::Changes, &mut second, names[1])]
+        {
+            canvas.targets.push((*area, Action::Focus(pane)));
+            let focused = opened && self.in_changes == (pane == Pane::Changes);
+            let label =
+                if focused { Span::styled(format!("▸ {name}"), ACCENT.bold()) } else { Span::raw(name) };
+            canvas.rule(take_top(area, 1), label);
+        }
+        self.document.draw(canvas, first, document);
+        let patch = match &query {
+            Some(query) => cache.patch(query),
+            None => Loading::Ready(&*self.revision.get_or_insert_with(|| revision(changes.as_deref()))),
+        };
+        if let Some(patch) = canvas.loaded(second, patch) {
+            self.rows.draw(canvas, second, patch, opened && self.in_changes && query.is_some());
+            self.seen |= opened && feature.is_some() && !first.is_empty() && !second.is_empty();
+        }
+    }
+
+    /// Side by side if there is room. Otherwise the pane with the keys gets the larger share.
+    fn split(&mut self, mut area: Rect, document: &str) -> (Rect, Rect) {
+        if area.width >= ROOM_FOR_COLUMNS {
+            let width = area.width * 2 / 5;
+            let first = take_left(&mut area, width.into());
+            take_left(&mut area, 3);
+            return (first, area);
+        }
+        let share = usize::from(area.height) * if self.in_changes { 1 } else { 2 } / 4 + 1;
+        let height = share.min(self.document.height(document, area.width) + 1);
+        (take_top(&mut area, height), area)
+    }
+}
+
+fn is_task_gate(item: &ItemView) -> bool {
+    matches!(item.ask, Ask::Gate { gate: Gate::Task, .. })
+}
+
+fn revision(changes: Option<&str>) -> Patch {
+    Patch::parse(format!("diff --git a/document b/document\n{}", changes.unwrap_or_default()), false)
+}
