@@ -4,7 +4,9 @@
 
 pub mod agent;
 pub mod api;
+pub mod cli;
 pub mod config;
+pub mod daemon;
 pub mod forge;
 pub mod git;
 pub mod job;

@@ -11,6 +11,8 @@ use std::path::Path;
 
 use crate::job::{Entry, Policy};
 use crate::lifecycle::{Agent, AgentKind, Permission, Unavailable, Usage, Usd};
+use crate::process::Environment;
+pub use claude::TESTED_VERSION as TESTED_CLAUDE;
 
 /// The adapter for the protocol of the turn's agent.
 pub fn adapter(turn: Turn) -> anyhow::Result<Box<dyn Adapter>> {
@@ -36,6 +38,11 @@ pub fn remove_litter(kind: AgentKind, worktree: &Path, git_dir: &Path) -> anyhow
         AgentKind::Claude => claude::remove_litter(worktree, git_dir),
         AgentKind::Command => Ok(()),
     }
+}
+
+/// Who pays for an agent's work in `env`. An inherited key silently overrides a subscription.
+pub fn billing(kind: AgentKind, env: &Environment) -> Option<String> {
+    (kind == AgentKind::Claude).then(|| format!("Claude Code bills {}", claude::payer(env)))
 }
 
 /// The command that opens a conversation in the agent's own interactive program, if it has one.

@@ -59,6 +59,11 @@ impl Client {
         Self { manner: Manner::Unasked, ..self.clone() }
     }
 
+    /// Whether an unasked client was refused because the user has stopped the daemon.
+    pub fn is_stopped(refusal: &Refusal) -> bool {
+        *refusal == stopped()
+    }
+
     pub fn home(&self) -> &Home {
         &self.home
     }
@@ -153,7 +158,7 @@ impl Client {
         let mut pause = Duration::from_millis(1);
         while begun.elapsed() < PATIENCE {
             if self.manner == Manner::Unasked && self.home.stopped_marker().exists() {
-                bail!(Refusal::new("The daemon is stopped.").hint("Run `cogway daemon start`."));
+                bail!(stopped());
             }
             if spawned_at.is_none_or(|at| at.elapsed() > RETRY_START_AFTER) && !self.daemon_lives()? {
                 self.spawn_daemon()?;
@@ -246,6 +251,10 @@ async fn exchange<T: DeserializeOwned>(
 ) -> Result<Result<T, Refusal>> {
     connection.send(envelope).await?;
     connection.receive().await?.context("it hung up")
+}
+
+fn stopped() -> Refusal {
+    Refusal::new("The daemon is stopped.").hint("Run `cogway daemon start`.")
 }
 
 fn is_absence(error: ErrorKind) -> bool {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::lifecycle::Usd;
+use crate::lifecycle::{Publication, Usd};
 
 /// `text` without anything that could move the cursor, set the title or write the clipboard.
 /// Line breaks and tabs stay.
@@ -56,6 +56,17 @@ pub fn cost(known: Usd, complete: bool) -> String {
         (true, _) => known.to_string(),
         (false, Usd::ZERO) => "$?".to_owned(),
         (false, _) => format!("{known}+"),
+    }
+}
+
+/// Where a feature went.
+pub fn publication(publication: &Publication) -> String {
+    match publication {
+        Publication::Local => "a local branch, ready for `cogway merge`".to_owned(),
+        Publication::Remote { remote } => {
+            format!("pushed to {remote}, where cogway cannot open a pull request")
+        }
+        Publication::PullRequest { url, .. } => url.clone(),
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Shared {
     pub daily_budget_usd: Usd,
     /// What the daemon cannot do or read, such as a database on a full disk.
     pub troubles: Vec<String>,
+    /// Who pays for the work in flight, where that can be told.
+    pub billing: Option<String>,
     /// Whether the person has asked not to be disturbed at this hour.
     pub quiet: bool,
 }
@@ -59,6 +61,7 @@ pub struct FeatureSummary {
     /// The pull request's address.
     pub pull_request: Option<String>,
     pub publication: Option<Publication>,
+    pub published_at: Option<Timestamp>,
     pub cost_usd: Usd,
     pub cost_complete: bool,
     pub budget_usd: Usd,

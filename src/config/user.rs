@@ -67,6 +67,13 @@ impl UserSettings {
         &self.env
     }
 
+    /// `env` with `[env]` added.
+    pub fn job_environment(&self, env: &Environment) -> Environment {
+        let mut env = env.clone();
+        self.env.iter().for_each(|(name, value)| env.set(name, value));
+        env
+    }
+
     pub fn notify(&self) -> &Notify {
         &self.notify
     }
@@ -125,11 +132,7 @@ impl UserSettings {
     }
 
     fn is_installed(&self, agent: &Agent, env: &Environment) -> bool {
-        let mut of_a_job = env.clone();
-        if let Some(path) = self.env.get("PATH") {
-            of_a_job.set("PATH", path);
-        }
-        of_a_job.find_program(&agent.command[0]).is_some()
+        self.job_environment(env).find_program(&agent.command[0]).is_some()
     }
 
     fn no_such_agent(&self, name: &str) -> Refusal {

@@ -61,6 +61,11 @@ impl GitHub {
         Ok(Publication::PullRequest { number, url: html_url })
     }
 
+    pub(super) async fn describe_access(&self) -> Result<String> {
+        self.find("cogway").await?;
+        Ok(format!("pull requests go to {}/{}/{}", self.host, self.owner, self.name))
+    }
+
     async fn find(&self, branch: &str) -> Result<Option<PullRequest>> {
         let head = format!("head={}:{branch}", self.owner);
         let response = self.pulls("GET", &["-f", &head, "-f", "state=open"], None).await?;

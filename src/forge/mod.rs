@@ -34,6 +34,13 @@ impl Forge {
         urls.iter().find_map(|url| GitHub::at(&Address::parse(url)?, env)).map(Self::GitHub)
     }
 
+    /// Says where pull requests would be opened, once the forge has shown that it can be reached.
+    pub async fn describe_access(&self) -> Result<String> {
+        match self {
+            Self::GitHub(github) => github.describe_access().await,
+        }
+    }
+
     /// Opens the pull request, or adopts the one that is already open for its branch.
     pub async fn open_pull_request(&self, request: &NewPullRequest) -> Result<Publication> {
         match self {

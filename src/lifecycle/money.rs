@@ -16,6 +16,7 @@ const LARGEST_AMOUNT: f64 = 1e9;
 
 impl Usd {
     pub const ZERO: Self = Self(0);
+    pub const MAX: Self = Self::dollars(LARGEST_AMOUNT as u64);
 
     pub const fn dollars(dollars: u64) -> Self {
         Self(dollars * MILLIONTHS)

@@ -146,6 +146,19 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// Lifts the limits that span features, unless a repository has lowered them. The scheduler applies
+    /// the user's as they are at the time, and a frozen copy would keep them from ever being raised.
+    pub fn leave_shared_ones_to(&mut self, user: &Self) {
+        for (own, users) in [(&mut self.agents, user.agents), (&mut self.checks, user.checks)] {
+            *own = if *own < users { *own } else { u32::MAX };
+        }
+        if self.daily_budget_usd >= user.daily_budget_usd {
+            self.daily_budget_usd = Usd::MAX;
+        }
+    }
+}
+
 /// Declares an enum whose variants are spelled the same in files, flags and messages.
 macro_rules! keywords {
     ($($(#[$doc:meta])* $name:ident { $($variants:tt)* })*) => {$(

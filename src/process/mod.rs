@@ -21,3 +21,13 @@ pub use environment::*;
 pub use mark::{JOB_MARK, belongs_to_job};
 pub use platform::FORCE_PORTABLE;
 pub use sweep::*;
+
+/// Commands that all pass where agents can confine their commands.
+pub const SANDBOX_PROBES: &[&[&str]] = if cfg!(target_os = "macos") {
+    &[&["sandbox-exec", "-p", "(version 1)(allow default)", "true"]]
+} else {
+    &[
+        &["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true"],
+        &["socat", "-V"],
+    ]
+};

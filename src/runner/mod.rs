@@ -61,10 +61,7 @@ struct Job {
 impl Job {
     /// `[env]` is read here and now, so that its secrets are never stored.
     fn add_users_variables(&mut self, home: &Home) -> Result<()> {
-        let user = UserSettings::load(home)?;
-        for (name, value) in user.env().iter().chain(&self.spec.variables) {
-            self.env.set(name, value);
-        }
+        self.env = UserSettings::load(home)?.job_environment(&self.env);
         Ok(())
     }
 

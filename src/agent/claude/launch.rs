@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use crate::agent::bridge::SERVER;
 use crate::agent::{Launch, Turn};
 use crate::lifecycle::{Agent, PermissionMode, Usd};
+use crate::process::Environment;
+
+pub const TESTED_VERSION: &str = "2.1.358";
 
 /// `.claude/settings.local.json` is not among them: Claude Code reads the main checkout's from any worktree.
 pub const LOCAL_FILES: &[&str] = &[
@@ -55,6 +58,22 @@ pub fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
     command.extend(agent.model.iter().map(|model| format!("--model={model}")));
     command.extend(conversation.map(|id| format!("--resume={id}")));
     command
+}
+
+/// The first of these variables that is set decides, in Claude Code's own order.
+pub fn payer(env: &Environment) -> &'static str {
+    let payers = [
+        ("CLAUDE_CODE_USE_BEDROCK", "your AWS account"),
+        ("CLAUDE_CODE_USE_VERTEX", "your Google Cloud project"),
+        ("CLAUDE_CODE_USE_FOUNDRY", "your Azure account"),
+        ("ANTHROPIC_AUTH_TOKEN", "the token in ANTHROPIC_AUTH_TOKEN"),
+        ("ANTHROPIC_API_KEY", "the key in ANTHROPIC_API_KEY, and not a subscription"),
+    ];
+    let is_set = |name| env.get(name).is_some_and(|value| !value.is_empty() && value != "0");
+    payers
+        .into_iter()
+        .find(|(name, _)| is_set(name))
+        .map_or("the account that it is logged in to", |(_, payer)| payer)
 }
 
 fn settings(mode: PermissionMode) -> Value {

@@ -2,7 +2,14 @@
 
 mod ecosystems;
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::REPOSITORY_FILE;
+use crate::lifecycle::Refusal;
 
 use super::text::read_file;
 
@@ -35,6 +42,18 @@ pub fn propose(checkout: &Path) -> Proposal {
 }
 
 impl Proposal {
+    /// Writes the repository's settings file, unless it has one, and gives its path.
+    pub fn write_to(&self, checkout: &Path) -> Result<PathBuf> {
+        let path = checkout.join(REPOSITORY_FILE);
+        if path.exists() {
+            let refusal = Refusal::new(format!("{} exists already.", path.display()));
+            return Err(refusal.hint("Compare it with `cogway init --print`, and edit it by hand.").into());
+        }
+        let written = File::create_new(&path).and_then(|mut file| file.write_all(self.to_toml().as_bytes()));
+        written.with_context(|| format!("Cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
     pub fn to_toml(&self) -> String {
         let quoted = |text: &String| toml::Value::from(text.as_str()).to_string();
         let found = match &self.ecosystems[..] {

@@ -87,6 +87,13 @@ impl Work {
         }
     }
 
+    pub fn agent(&self) -> Option<&Agent> {
+        match self {
+            Self::Agent { agent, .. } => Some(agent),
+            _ => None,
+        }
+    }
+
     pub fn task(&self) -> Option<&TaskId> {
         match self {
             Self::Agent { task, .. } | Self::Check { task, .. } => task.as_ref(),

@@ -1,0 +1,35 @@
+//! `cogway list`.
+
+use anyhow::Result;
+
+use super::Context;
+use super::output::{self, table};
+use crate::api::{FeatureSummary, text};
+use crate::lifecycle::Phase;
+
+pub async fn run(context: &Context) -> Result<()> {
+    let overview = context.client.overview().await?;
+    overview.shared.troubles.iter().for_each(|trouble| output::remark(&format!("Warning: {trouble}")));
+    context.output.show(overview.features.as_slice(), |features| {
+        if features.is_empty() {
+            return "There are no features yet. Start one with `cogway new`.".to_owned();
+        }
+        let header = ["ID", "PHASE", "STATUS", "TASKS", "COST", "TITLE"].map(String::from);
+        table([header].into_iter().chain(features.iter().map(row)))
+    })
+}
+
+fn row(feature: &FeatureSummary) -> [String; 6] {
+    let unchecked = !feature.has_checks && feature.phase >= Phase::Publishing;
+    [
+        feature.id.to_string(),
+        feature.phase.to_string(),
+        output::standing(feature) + if unchecked { ", no checks" } else { "" },
+        match feature.tasks_total {
+            0 => "-".to_owned(),
+            total => format!("{}/{total}", feature.tasks_finished),
+        },
+        text::cost(feature.cost_usd, feature.cost_complete),
+        feature.title.clone(),
+    ]
+}

@@ -1,0 +1,223 @@
+//! The command line: a file for each command, or for a few that are alike.
+
+mod completions;
+mod daemon;
+mod demo;
+mod diff;
+mod doc;
+mod doctor;
+mod gc;
+mod history;
+mod inbox;
+mod init;
+mod internal;
+mod list;
+mod log;
+mod new;
+mod output;
+mod reply;
+mod rules;
+mod show;
+mod steer;
+mod take;
+mod tool;
+mod wait;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, bail};
+use clap::{Args, Parser, Subcommand};
+
+use self::output::Output;
+use crate::api::{Client, Steering};
+use crate::config::Home;
+use crate::lifecycle::{FeatureId, Refusal};
+use crate::process::{self, Environment};
+use crate::tui;
+
+/// Takes feature requests to reviewed pull requests by driving coding agents.
+///
+/// With no command, it opens the dashboard. Agents go on working when you leave it.
+#[derive(Parser)]
+#[command(name = "cogway", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true, display_order = 1000)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Try cogway on a scratch repository, with a scripted agent
+    Demo,
+    /// Write a .cogway.toml with the set-up and checks that this repository seems to use
+    Init(init::InitArgs),
+    /// Check git, agents, logins, the sandbox, the forge and the disk
+    Doctor,
+    /// Start a feature
+    New(Box<new::NewArgs>),
+
+    /// List the features
+    List,
+    /// Show how a feature stands
+    Show(Target),
+    /// List a feature's tasks
+    Tasks(Target),
+    /// Show a feature's timeline, with time and cost by phase
+    History(Target),
+    /// Print a feature's change
+    Diff(diff::DiffArgs),
+    /// Print what a feature's jobs have said and done
+    Log(log::LogArgs),
+    /// Print one of a feature's documents
+    Doc(doc::DocArgs),
+    /// Print the path of a feature's worktree
+    Path(Target),
+    /// Wait until a feature is published or done (exit 0), needs you (3), the time is up (4), or it is
+    /// paused or cancelled (5)
+    Wait(wait::WaitArgs),
+
+    /// Show what needs you
+    Inbox(inbox::InboxArgs),
+    /// Answer questions, pick a way forward, or reply to a document's author
+    Answer(reply::AnswerArgs),
+    /// Pass a gate, allow a command, or take what is recommended
+    Approve(reply::ApproveArgs),
+    /// Send work back, or deny a command
+    Reject(reply::RejectArgs),
+
+    /// Stop a feature's jobs, keeping their work
+    Pause(Target),
+    /// Go on with a paused feature
+    Resume(Target),
+    /// End a feature for good, keeping its branch and worktree
+    Cancel(Target),
+    /// Say something to a feature's agents, now and in later jobs
+    Tell(steer::TellArgs),
+    /// Pause a feature and work in its worktree yourself
+    Take(take::TakeArgs),
+    /// Run the repository's `serve` command in a feature's worktree
+    Try(Target),
+    /// Change a setting of one feature
+    Set(steer::SetArgs),
+    /// Land a published feature that has no pull request on its base branch
+    Merge(Target),
+    /// Show what each feature takes on disk, and remove the worktrees of finished ones
+    Gc(gc::GcArgs),
+    /// List or forget what you have allowed for good
+    Rules(rules::RulesArgs),
+
+    /// Control the daemon, which starts by itself when it is needed
+    #[command(subcommand)]
+    Daemon(daemon::DaemonCommand),
+    /// For agents: call a tool, with its JSON payload on standard input
+    Tool(tool::ToolArgs),
+    /// Print a completion script for a shell
+    Completions(completions::CompletionsArgs),
+    #[command(flatten)]
+    Internal(internal::InternalCommand),
+}
+
+#[derive(Args)]
+struct Target {
+    /// The feature's id, or a unique prefix of its slug
+    feature: String,
+}
+
+/// What every command is given.
+struct Context {
+    client: Client,
+    output: Output,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let result = runtime.context("Cannot start").and_then(|runtime| {
+        let result = runtime.block_on(run(cli));
+        // A read of standard input cannot be cancelled, and must not keep the program from ending.
+        runtime.shutdown_background();
+        result
+    });
+    result.unwrap_or_else(output::report)
+}
+
+async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
+    let client = Client::new(Home::locate()?, Environment::of_this_process());
+    let context = &Context { client, output: Output { json } };
+    let Some(command) = command else { return dashboard(context).await.map(|()| ExitCode::SUCCESS) };
+    match command {
+        Command::Wait(args) => return wait::run(context, args).await,
+        Command::Doctor => return doctor::run(context).await,
+        Command::Try(target) => return take::try_it(context, &target).await,
+        Command::Demo => demo::run(context).await,
+        Command::Init(args) => init::run(context, args).await,
+        Command::New(args) => new::run(context, *args).await,
+        Command::List => list::run(context).await,
+        Command::Show(target) => show::run(context, &target).await,
+        Command::Tasks(target) => show::tasks(context, &target).await,
+        Command::Path(target) => show::path(context, &target).await,
+        Command::History(target) => history::run(context, &target).await,
+        Command::Diff(args) => diff::run(context, args).await,
+        Command::Log(args) => log::run(context, args).await,
+        Command::Doc(args) => doc::run(context, args).await,
+        Command::Inbox(args) => inbox::run(context, args).await,
+        Command::Answer(args) => reply::answer(context, args).await,
+        Command::Approve(args) => reply::approve(context, args).await,
+        Command::Reject(args) => reply::reject(context, args).await,
+        Command::Pause(target) => steer::run(context, &target, Steering::Pause).await,
+        Command::Resume(target) => steer::run(context, &target, Steering::Resume).await,
+        Command::Cancel(target) => steer::run(context, &target, Steering::Cancel).await,
+        Command::Tell(args) => steer::tell(context, args).await,
+        Command::Set(args) => steer::set(context, args).await,
+        Command::Merge(target) => steer::merge(context, &target).await,
+        Command::Take(args) => take::run(context, args).await,
+        Command::Gc(args) => gc::run(context, args).await,
+        Command::Rules(args) => rules::run(context, args).await,
+        Command::Daemon(command) => daemon::run(context, command).await,
+        Command::Tool(args) => tool::run(context, args).await,
+        Command::Completions(args) => completions::run(context, &args),
+        Command::Internal(command) => internal::run(context, command).await,
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+async fn dashboard(context: &Context) -> Result<()> {
+    if !has_terminal() {
+        bail!(
+            Refusal::new("The dashboard needs a terminal.")
+                .hint("Scripts can use `cogway list`; see `cogway --help`.")
+        );
+    }
+    context.client.start().await?;
+    let (client, program) = (context.client.clone(), process::this_program()?);
+    tui::run(tui::Options { client, dir: current_dir()?, program, banner: None }).await
+}
+
+impl Context {
+    async fn find(&self, target: &Target) -> Result<FeatureId> {
+        Ok(self.client.find(target.feature.clone()).await?)
+    }
+}
+
+fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("Cannot tell which folder this is")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_command_line_is_well_formed() {
+        super::Cli::command().debug_assert();
+    }
+}

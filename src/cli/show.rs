@@ -1,0 +1,87 @@
+//! `cogway show`, `tasks` and `path`.
+
+use anyhow::Result;
+
+use super::output::{self, fields, table};
+use super::{Context, Target};
+use crate::api::{FeatureSummary, FeatureView, TaskView, text};
+use crate::lifecycle::{DiffStat, Phase, TaskId, markdown};
+
+pub async fn run(context: &Context, target: &Target) -> Result<()> {
+    let feature = context.client.show(context.find(target).await?).await?;
+    context.output.show(&feature, |feature| {
+        let summary = &feature.summary;
+        let DiffStat { files, added, removed } = summary.stat;
+        let cost = markdown::cost(summary.cost_usd, summary.cost_complete);
+        let gates: Vec<_> = feature.gates.iter().map(ToString::to_string).collect();
+        let facts = fields([
+            ("phase", Some(summary.phase.to_string())),
+            ("status", Some(output::standing(summary))),
+            (
+                "result",
+                summary.publication.as_ref().filter(|_| summary.phase != Phase::Done).map(text::publication),
+            ),
+            ("repo", Some(summary.repo.display().to_string())),
+            ("base", Some(base(summary))),
+            ("branch", summary.branch.clone()),
+            ("worktree", summary.worktree.as_ref().map(|path| path.display().to_string())),
+            (
+                "change",
+                (files > 0).then(|| {
+                    format!("+{added} −{removed} in {files} file{}", if files == 1 { "" } else { "s" })
+                }),
+            ),
+            ("checks", Some(checks(feature))),
+            ("agent", Some(feature.agent.clone())),
+            (
+                "gates",
+                Some(if feature.auto || gates.is_empty() { "none".to_owned() } else { gates.join(", ") }),
+            ),
+            ("cost", Some(format!("{cost}, of a budget of {}", summary.budget_usd))),
+            ("documents", Some(feature.documents.join(", "))),
+        ]);
+        let tasks = if feature.tasks.is_empty() { String::new() } else { task_table(&feature.tasks) };
+        format!("Feature {}: {}\n{facts}\n\n{tasks}", summary.id, summary.title)
+    })
+}
+
+pub async fn tasks(context: &Context, target: &Target) -> Result<()> {
+    let feature = context.client.show(context.find(target).await?).await?;
+    context.output.show(feature.tasks.as_slice(), |tasks| match tasks {
+        [] => "There are no tasks yet.".to_owned(),
+        tasks => task_table(tasks),
+    })
+}
+
+pub async fn path(context: &Context, target: &Target) -> Result<()> {
+    let workbench = context.client.workbench(context.find(target).await?).await?;
+    context.output.show(&workbench.worktree, |path| path.display().to_string())
+}
+
+fn task_table(tasks: &[TaskView]) -> String {
+    let header = ["TASK", "STATUS", "FAILED", "WAITS FOR", "TITLE"].map(String::from);
+    let rows = tasks.iter().map(|task| {
+        let blockers: Vec<_> = task.blockers.iter().map(TaskId::to_string).collect();
+        let failed = if task.failed_attempts == 0 { String::new() } else { task.failed_attempts.to_string() };
+        [
+            task.id.to_string(),
+            task.status.to_string(),
+            failed,
+            text::line(&blockers.join(", "), 30),
+            task.title.clone(),
+        ]
+    });
+    table([header].into_iter().chain(rows))
+}
+
+pub fn base(feature: &FeatureSummary) -> String {
+    format!("{} at {}", feature.base_branch.as_deref().unwrap_or("no branch"), feature.base.short())
+}
+
+pub fn checks(feature: &FeatureView) -> String {
+    match (feature.checks.is_empty(), feature.summary.has_checks) {
+        (false, _) => feature.checks.join("\n"),
+        (true, true) => "only the tasks' own".to_owned(),
+        (true, false) => "none: this feature has no checks (`cogway init` proposes some)".to_owned(),
+    }
+}

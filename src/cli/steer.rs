@@ -1,0 +1,61 @@
+//! `cogway pause`, `resume`, `cancel`, `tell`, `set` and `merge`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::{Context, Target, output, wait};
+use crate::api::Steering;
+use crate::lifecycle::{Phase, Refusal};
+
+#[derive(Args)]
+pub struct TellArgs {
+    #[command(flatten)]
+    target: Target,
+    /// What to say
+    text: String,
+}
+
+#[derive(Args)]
+pub struct SetArgs {
+    #[command(flatten)]
+    target: Target,
+    /// A key of the settings file, such as gates, agent or limits.budget_usd
+    key: String,
+    /// Its new value, such as plan,task,publish
+    value: String,
+}
+
+pub async fn run(context: &Context, target: &Target, steering: Steering) -> Result<()> {
+    let summary = context.client.steer(context.find(target).await?, steering).await?;
+    context.output.show(&summary, |summary| format!("Feature {}: {}.", summary.id, output::standing(summary)))
+}
+
+pub async fn tell(context: &Context, TellArgs { target, text }: TellArgs) -> Result<()> {
+    let summary = context.client.steer(context.find(&target).await?, Steering::Tell(text)).await?;
+    context.output.show(&summary, |summary| {
+        format!("Feature {}'s agent hears it now if it can, and later jobs are told too.", summary.id)
+    })
+}
+
+pub async fn set(context: &Context, SetArgs { target, key, value }: SetArgs) -> Result<()> {
+    let summary = context.client.set(context.find(&target).await?, key.clone(), value).await?;
+    context.output.show(&summary, |summary| format!("Changed {key} for feature {}.", summary.id))
+}
+
+/// Waits for the merge, which takes a rebase, the checks and a review if the base has moved.
+pub async fn merge(context: &Context, target: &Target) -> Result<()> {
+    let feature = context.find(target).await?;
+    context.client.steer(feature, Steering::Merge).await?;
+    let summary = wait::until(context, feature, !context.output.json, wait::is_at_rest).await?;
+    if summary.phase == Phase::Done {
+        return context.output.show(&summary, wait::result);
+    }
+    let inbox = context.client.overview().await?.shared.inbox;
+    bail!(match inbox.iter().find(|item| item.feature.is_none_or(|owner| owner == feature)) {
+        Some(item) => Refusal::new(format!("Feature {feature} is not merged yet. {}", item.title))
+            .hint(format!("Run `cogway inbox {}`.", item.id)),
+        None =>
+            Refusal::new(format!("Feature {feature} is not merged: it was changed or halted on the way."))
+                .hint(format!("Look at `cogway history {feature}`, and merge it again.")),
+    })
+}

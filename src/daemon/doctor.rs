@@ -1,0 +1,281 @@
+//! Whether features could run, judged in the daemon's environment, since that is the one that jobs get.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use strum::VariantArray;
+
+use super::intake;
+use crate::agent;
+use crate::api::{Diagnosis, Health};
+use crate::config::{Flags, Home, UserSettings};
+use crate::forge::Forge;
+use crate::git::Repository;
+use crate::lifecycle::{Agent, AgentKind, PermissionMode, Refusal, Role, Settings, markdown};
+use crate::process::{self, Environment};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
+const OLDEST_GIT: (u32, u32) = (2, 36);
+
+struct Doctor<'a> {
+    env: Environment,
+    dir: &'a Path,
+    found: Vec<Diagnosis>,
+}
+
+pub async fn examine(home: &Home, env: &Environment, dir: &Path) -> Vec<Diagnosis> {
+    let mut doctor = Doctor { env: env.clone(), dir, found: vec![] };
+    let user = UserSettings::load(home);
+    if let Ok(user) = &user {
+        doctor.env = user.job_environment(env);
+    }
+    doctor.git().await;
+    match user {
+        Ok(user) => {
+            doctor.disk(home, &user);
+            doctor.project(&user).await;
+        }
+        Err(error) => doctor.refused("settings", Health::Failed, error),
+    }
+    doctor.found
+}
+
+impl Doctor<'_> {
+    async fn git(&mut self) {
+        let said = match self.probe(&["git", "--version"]).await {
+            Ok(said) => said,
+            Err(error) => return self.bad("git", Health::Failed, format!("{error:#}"), "Install git."),
+        };
+        let mut numbers =
+            said.split(|letter: char| !letter.is_ascii_digit()).filter_map(|number| number.parse().ok());
+        match numbers.next().zip(numbers.next()) {
+            Some(version) if version < OLDEST_GIT => {
+                self.bad(
+                    "git",
+                    Health::Failed,
+                    said,
+                    &format!("Install git {}.{} or later.", OLDEST_GIT.0, OLDEST_GIT.1),
+                );
+            }
+            _ => self.fine("git", said),
+        }
+    }
+
+    fn disk(&mut self, home: &Home, user: &UserSettings) {
+        let free = process::free_bytes(home.root());
+        let detail =
+            format!("{} free in {}", humansize::format_size(free, humansize::DECIMAL), home.root().display());
+        if free < u64::from(user.limits().free_disk_mb) << 20 {
+            return self.bad(
+                "disk",
+                Health::Failed,
+                detail,
+                "Make room, as with `cogway gc`. No job starts until then.",
+            );
+        }
+        self.fine("disk", detail);
+    }
+
+    /// Outside a repository, the user's own settings are all that there is to examine.
+    async fn project(&mut self, user: &UserSettings) {
+        let (flags, env) = (Flags::default(), self.env.clone());
+        let frozen = match Repository::discover(self.dir, &env).await {
+            Ok(repository) => {
+                self.repository(&repository).await;
+                let frozen = intake::settings_for(&repository, user, &flags, &env).await;
+                frozen.inspect(|(settings, _)| self.checks(settings))
+            }
+            Err(error) => {
+                self.refused("repository", Health::Warning, error);
+                crate::config::freeze(user, self.dir, &flags, &env)
+            }
+        };
+        let (settings, warnings) = match frozen {
+            Ok(frozen) => frozen,
+            Err(error) => return self.refused("settings", Health::Failed, error),
+        };
+        self.warn("settings", warnings);
+        let agents = Role::VARIANTS.iter().map(|&role| settings.agent_for(role));
+        for agent in agents.map(|agent| (&agent.name, agent)).collect::<BTreeMap<_, _>>().into_values() {
+            self.agent(agent, &settings).await;
+        }
+    }
+
+    async fn repository(&mut self, repository: &Repository) {
+        let (base, warnings) = match repository.choose_base(None).await {
+            Ok(chosen) => chosen,
+            Err(error) => return self.refused("repository", Health::Failed, error),
+        };
+        let (checkout, branch) =
+            (repository.repo().checkout.display(), base.branch.as_deref().unwrap_or("HEAD"));
+        self.fine(
+            "repository",
+            format!("{checkout}; features start from {branch} at {}", base.revision.commit.short()),
+        );
+        self.warn("repository", warnings);
+        match self.probe(&["git", "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]).await {
+            Ok(identity) => {
+                self.fine("identity", identity.split_inclusive('>').next().unwrap_or_default().to_owned())
+            }
+            Err(_) => {
+                let detail = "git does not know who you are, so it cannot commit".to_owned();
+                self.bad(
+                    "identity",
+                    Health::Failed,
+                    detail,
+                    "Set user.name and user.email with `git config --global`.",
+                );
+            }
+        }
+        match base.remote {
+            Some(remote) => self.forge(repository, &remote).await,
+            None => {
+                self.fine("forge", "no remote: features end as local branches, for `cogway merge`".to_owned())
+            }
+        }
+    }
+
+    async fn forge(&mut self, repository: &Repository, remote: &str) {
+        let login = async {
+            match Forge::detect(&repository.remote_urls(remote).await?, &self.env) {
+                Some(forge) => forge.describe_access().await,
+                None => {
+                    Ok(format!("{remote} is not GitHub: branches are pushed, and no pull request is opened"))
+                }
+            }
+        };
+        match login.await {
+            Ok(detail) => self.fine("forge", detail),
+            Err(error) => self.refused("forge", Health::Failed, error),
+        }
+    }
+
+    fn checks(&mut self, settings: &Settings) {
+        if settings.checks.is_empty() {
+            return self.bad(
+                "checks",
+                Health::Warning,
+                markdown::NO_CHECKS.replace("This feature", "The repository"),
+                "Run `cogway init`.",
+            );
+        }
+        let lines = settings.checks.iter().map(|check| &check.run).chain(&settings.setup);
+        let programs =
+            lines.filter_map(|line| line.split_whitespace().next()).filter(|_| settings.wrap.is_empty());
+        let is_a_name =
+            |word: &&str| word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+        let is_shell = |word: &str| {
+            ["cd", "export", "if", "for", "set", "exit", "exec", "while", "case"].contains(&word)
+        };
+        let missing =
+            programs.filter(is_a_name).find(|word| !is_shell(word) && self.env.find_program(word).is_none());
+        match missing {
+            Some(program) => {
+                let hint = "Install it, or run `cogway daemon restart` in a shell that has it.";
+                self.bad("checks", Health::Failed, format!("`{program}` is not on the daemon's PATH"), hint);
+            }
+            None => self.fine(
+                "checks",
+                settings.checks.iter().map(|check| check.run.as_str()).collect::<Vec<_>>().join("; "),
+            ),
+        }
+    }
+
+    async fn agent(&mut self, agent: &Agent, settings: &Settings) {
+        let subject = format!("agent {}", agent.name);
+        if agent.kind == AgentKind::Command {
+            let detail =
+                format!("{}; permissions and budgets cannot be applied to it", agent.command.join(" "));
+            return self.fine(&subject, detail);
+        }
+        let words = |more: &[&'static str]| -> Vec<&str> {
+            settings
+                .wrap
+                .iter()
+                .chain(&agent.command)
+                .map(String::as_str)
+                .chain(more.iter().copied())
+                .collect()
+        };
+        match self.probe(&words(&["--version"])).await {
+            Ok(version) => {
+                self.fine(&subject, format!("{version}; cogway is tested with {}", agent::TESTED_CLAUDE))
+            }
+            Err(error) => {
+                return self.bad(&subject, Health::Failed, format!("{error:#}"), "Install it again.");
+            }
+        }
+        match self.probe(&words(&["auth", "status"])).await {
+            Ok(_) => self.fine(
+                "login",
+                "there are credentials; whether they are valid shows at the first job".to_owned(),
+            ),
+            Err(_) => {
+                self.bad("login", Health::Failed, "not logged in".to_owned(), "Run `claude`, and log in.")
+            }
+        }
+        self.found.extend(
+            agent::billing(agent.kind, &self.env).map(|payer| diagnosis("billing", Health::Ok, payer, None)),
+        );
+        if settings.permissions == PermissionMode::Sandbox {
+            self.sandbox().await;
+        }
+    }
+
+    async fn sandbox(&mut self) {
+        for probe in process::SANDBOX_PROBES {
+            if let Err(error) = self.probe(probe).await {
+                let detail = format!("it does not work, so commands will need your permission: {error:#}");
+                return self.bad(
+                    "sandbox",
+                    Health::Warning,
+                    detail,
+                    "On Linux, install bubblewrap and socat.",
+                );
+            }
+        }
+        self.fine("sandbox", "available".to_owned());
+    }
+
+    /// What a command that has passed printed.
+    async fn probe(&self, words: &[&str]) -> Result<String> {
+        let (program, arguments) = words.split_first().context("there is no command")?;
+        let mut command = self.env.command(program);
+        command.args(arguments).current_dir(self.dir).stdin(Stdio::null()).kill_on_drop(true);
+        let output = tokio::time::timeout(PROBE_TIMEOUT, command.output()).await;
+        let output = output
+            .with_context(|| format!("{program} does not answer"))?
+            .with_context(|| format!("cannot run {program}"))?;
+        ensure!(
+            output.status.success(),
+            "{program} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    fn fine(&mut self, subject: &str, detail: String) {
+        self.found.push(diagnosis(subject, Health::Ok, detail, None));
+    }
+
+    fn warn(&mut self, subject: &str, warnings: Vec<String>) {
+        self.found
+            .extend(warnings.into_iter().map(|warning| diagnosis(subject, Health::Warning, warning, None)));
+    }
+
+    fn bad(&mut self, subject: &str, health: Health, detail: String, hint: &str) {
+        self.found.push(diagnosis(subject, health, detail, Some(hint.to_owned())));
+    }
+
+    fn refused(&mut self, subject: &str, health: Health, error: anyhow::Error) {
+        let Refusal { message, hint } = error.into();
+        self.found.push(diagnosis(subject, health, message, hint));
+    }
+}
+
+fn diagnosis(subject: &str, health: Health, detail: String, hint: Option<String>) -> Diagnosis {
+    Diagnosis { subject: subject.to_owned(), health, detail, hint }
+}

@@ -1,0 +1,178 @@
+//! The machines' state in memory, which changes only once the store has the events.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::views;
+use crate::api::FeatureSummary;
+use crate::lifecycle::commons::{self, Commons};
+use crate::lifecycle::{self, Event, Feature, FeatureId, Input, JobId, Refusal};
+use crate::store::{FeatureRow, Scope, Store};
+
+pub struct Ledger {
+    pub store: Store,
+    pub commons: Commons,
+    /// The features that are not dormant. The others are folded when they are asked for.
+    live: BTreeMap<FeatureId, Versioned>,
+    /// Every readable feature, as it last saw itself.
+    pub summaries: BTreeMap<FeatureId, FeatureSummary>,
+    /// Features whose logs cannot be folded, and why.
+    pub unreadable: BTreeMap<FeatureId, String>,
+}
+
+#[derive(Clone)]
+pub struct Versioned {
+    pub feature: Feature,
+    /// The length of its log.
+    pub version: u64,
+}
+
+/// Decisions on one feature and on the commons, which are committed together or not at all.
+pub struct Change {
+    pub now: Timestamp,
+    subject: Option<Versioned>,
+    events: Vec<Event>,
+    commons: Commons,
+    commons_events: Vec<Event<commons::Fact>>,
+    /// How far this change has read a job's reports.
+    pub cursor: Option<(JobId, u64)>,
+}
+
+impl Ledger {
+    pub fn open(store: Store) -> Result<Self> {
+        let mut commons = Commons::default();
+        store
+            .events(Scope::Home)
+            .context("The home's log is damaged")?
+            .iter()
+            .for_each(|event| commons.apply(event));
+        let rows = store.features()?;
+        let mut ledger = Self {
+            store,
+            commons,
+            live: BTreeMap::new(),
+            summaries: BTreeMap::new(),
+            unreadable: BTreeMap::new(),
+        };
+        for FeatureRow { id, dormant, summary } in rows {
+            // A cached summary that another version wrote is simply made again.
+            match serde_json::from_str(&summary) {
+                Ok(summary) if dormant => drop(ledger.summaries.insert(id, summary)),
+                _ => match ledger.fold(id) {
+                    Ok(folded) => ledger.keep(folded),
+                    Err(error) => drop(ledger.unreadable.insert(id, format!("{error:#}"))),
+                },
+            }
+        }
+        Ok(ledger)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Feature> {
+        self.live.values().map(|live| &live.feature)
+    }
+
+    pub fn live_one(&self, id: FeatureId) -> Option<&Feature> {
+        self.live.get(&id).map(|live| &live.feature)
+    }
+
+    pub fn feature(&self, id: FeatureId) -> Result<Versioned, Refusal> {
+        match self.live.get(&id) {
+            Some(live) => Ok(live.clone()),
+            None if self.summaries.contains_key(&id) || self.unreadable.contains_key(&id) => {
+                Ok(self.fold(id)?)
+            }
+            None => {
+                Err(Refusal::new(format!("There is no feature {id}."))
+                    .hint("Run `cogway list` to see them all."))
+            }
+        }
+    }
+
+    pub fn change(&self, feature: Option<FeatureId>) -> Result<Change, Refusal> {
+        Ok(Change {
+            now: Timestamp::now(),
+            subject: feature.map(|id| self.feature(id)).transpose()?,
+            events: vec![],
+            commons: self.commons.clone(),
+            commons_events: vec![],
+            cursor: None,
+        })
+    }
+
+    pub fn commit(&mut self, change: Change) -> Result<()> {
+        let transaction = self.store.begin()?;
+        transaction.append(Scope::Home, &change.commons_events)?;
+        change.commons.inbox.iter().try_for_each(|item| transaction.name_item(Scope::Home, item.number))?;
+        if let Some(subject @ Versioned { feature, .. }) = &change.subject {
+            let (id, scope) = (feature.id(), Scope::Feature(feature.id()));
+            transaction.append(scope, &change.events)?;
+            feature.inbox.iter().try_for_each(|item| transaction.name_item(scope, item.number))?;
+            let summary = serde_json::to_string(&views::summary(subject))?;
+            transaction.save_feature(&FeatureRow { id, dormant: feature.is_dormant(), summary })?;
+            if let Some((job, position)) = change.cursor {
+                transaction.set_cursor(job, feature.jobs.is_open(job).then_some(position))?;
+            }
+        }
+        transaction.commit()?;
+
+        self.commons = change.commons;
+        change.subject.into_iter().for_each(|subject| self.keep(subject));
+        Ok(())
+    }
+
+    fn fold(&self, id: FeatureId) -> Result<Versioned> {
+        let fold = || {
+            let events = self.store.events(Scope::Feature(id))?;
+            let feature = Feature::fold(&events).context("its first event is missing")?;
+            anyhow::Ok(Versioned { feature, version: events.len() as u64 })
+        };
+        fold().with_context(|| format!("The log of feature {id} is damaged"))
+    }
+
+    fn keep(&mut self, subject: Versioned) {
+        let id = subject.feature.id();
+        self.summaries.insert(id, views::summary(&subject));
+        if subject.feature.is_dormant() {
+            self.live.remove(&id);
+        } else {
+            self.live.insert(id, subject);
+        }
+    }
+}
+
+impl Change {
+    pub fn feature(&self) -> Option<&Feature> {
+        self.subject.as_ref().map(|subject| &subject.feature)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty() && self.commons_events.is_empty() && self.cursor.is_none()
+    }
+
+    /// Makes the change one of a new feature, from its first events.
+    pub fn create(&mut self, events: Vec<Event>) {
+        self.subject =
+            Feature::fold(&events).map(|feature| Versioned { feature, version: events.len() as u64 });
+        self.events = events;
+    }
+
+    pub fn decide(&mut self, input: Input) -> Result<(), Refusal> {
+        let Some(subject) = &mut self.subject else { return Ok(()) };
+        for event in lifecycle::decide(&subject.feature, input, self.now)? {
+            subject.feature.apply(&event);
+            subject.version += 1;
+            self.events.push(event);
+        }
+        Ok(())
+    }
+
+    pub fn decide_commons(&mut self, input: commons::Input) -> Result<(), Refusal> {
+        for event in commons::decide(&self.commons, input, self.now)? {
+            self.commons.apply(&event);
+            self.commons_events.push(event);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! The only writer of the database, one per home. It decides, and leaves everything slow to runners.
+
+mod board;
+mod core;
+mod doctor;
+mod intake;
+mod ledger;
+mod notifications;
+mod preferences;
+mod prompts;
+mod queries;
+mod reconcile;
+mod scheduler;
+mod server;
+mod specs;
+mod steering;
+mod survey;
+mod views;
+
+use std::fs::{self, File, TryLockError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::core::{Core, Handle};
+use self::ledger::Ledger;
+use self::server::Server;
+use crate::api::wire::{Build, Greeting};
+use crate::config::Home;
+use crate::lifecycle::Refusal;
+use crate::process::{self, Environment};
+use crate::store::Store;
+
+/// A client that looks whether a daemon lives holds the lock for an instant.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+/// A log that has grown past this is set aside when a daemon starts.
+const MAX_LOG_BYTES: u64 = 8 << 20;
+
+/// Who has started the daemon.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// A client that found none, and is waiting to hear how it went.
+    OnDemand,
+    /// A person or a service manager.
+    Deliberate,
+}
+
+/// Runs until it is told to stop. If another daemon has the home, it leaves that one to it.
+pub async fn run(home: Home, start: Start) -> Result<()> {
+    process::leave_terminal();
+    home.create()?;
+    let Some(_lock) = take_lock(&home).await? else {
+        tracing::debug!("another daemon is running");
+        return Ok(());
+    };
+    match start {
+        Start::OnDemand if home.stopped_marker().exists() => return Ok(()),
+        Start::Deliberate if home.stopped_marker().exists() => fs::remove_file(home.stopped_marker())?,
+        _ => {}
+    }
+    let served = serve(&home).await.map_err(Refusal::from);
+    if let Err(refusal) = &served {
+        fs::write(home.start_failure(), serde_json::to_vec(refusal)?).with_context(|| refusal.clone())?;
+    }
+    Ok(served?)
+}
+
+async fn serve(home: &Home) -> Result<()> {
+    if home.daemon_log().metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        fs::copy(home.daemon_log(), home.daemon_log().with_extension("log.old"))?;
+        File::create(home.daemon_log())?;
+    }
+    let ledger = Ledger::open(Store::open(&home.database())?)?;
+    let mut env = Environment::of_this_process().without_parent_agent();
+    home.export(&mut env);
+    let (handle, errands) = Handle::new();
+    let core = Core::new(home.clone(), env, ledger, handle.clone());
+
+    let greeting = Greeting { pid: std::process::id(), build: Build::of_this_program()? };
+    let (mut terminated, mut interrupted) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let listener = process::socket::bind(&home.socket()).context("Cannot listen on the daemon's socket")?;
+    tracing::info!(version = %greeting.build.version, pid = greeting.pid, "started");
+    let server = Server { handle: handle.clone(), home: home.clone(), greeting };
+    tokio::spawn(async {
+        if let Err(error) = notifications::announce_for_ever(handle).await {
+            tracing::debug!(%error, "no more notifications");
+        }
+    });
+    // Every change is committed before anything follows from it, so there is nothing to wind down.
+    tokio::select! {
+        biased;
+        () = core.run(errands) => {}
+        () = server.accept(listener) => {}
+        _ = terminated.recv() => {}
+        _ = interrupted.recv() => {}
+    }
+    fs::remove_file(home.socket()).context("Cannot remove the daemon's socket")
+}
+
+async fn take_lock(home: &Home) -> Result<Option<File>> {
+    let lock = File::options()
+        .create(true)
+        .append(true)
+        .open(home.daemon_lock())
+        .context("Cannot open the daemon's lock")?;
+    let begun = Instant::now();
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(Some(lock)),
+            Err(TryLockError::WouldBlock) if begun.elapsed() > LOCK_PATIENCE => return Ok(None),
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(2)).await,
+            Err(TryLockError::Error(error)) => return Err(error).context("Cannot take the daemon's lock"),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Requests that change a feature, as inputs to the machines.
+
+use std::sync::Arc;
+
+use super::core::Core;
+use crate::api::Steering;
+use crate::config::{self, UserSettings};
+use crate::lifecycle::{FeatureId, Input, ItemId, Need, Refusal, Reply, commons};
+use crate::store::Scope;
+
+impl Core {
+    pub fn respond(&mut self, id: ItemId, reply: Reply) -> Result<(), Refusal> {
+        let (feature, item) = match self.locate(id)? {
+            (Scope::Home, item) => return self.decide_commons(commons::Input::Reply { item, reply }),
+            (Scope::Feature(feature), item) => (feature, item),
+        };
+        let mut change = self.ledger.change(Some(feature))?;
+        if let (Reply::AllowAlways, Some(feature)) = (&reply, change.feature()) {
+            let Need::Permission { permission, .. } = feature.inbox.get(item)?.need.clone() else {
+                return Err(Refusal::new("Only a permission request can be allowed for good.")
+                    .hint("Leave out --always."));
+            };
+            change.decide_commons(commons::Input::Remember {
+                repo: feature.origin.repo.git_dir.clone(),
+                permission,
+            })?;
+        }
+        change.decide(Input::Reply { item, reply })?;
+        self.commit(change)
+    }
+
+    pub fn steer(&mut self, feature: FeatureId, steering: Steering) -> Result<(), Refusal> {
+        let input = match steering {
+            Steering::Pause => Input::Pause,
+            Steering::Resume => Input::Resume,
+            Steering::Cancel => Input::Cancel,
+            Steering::Tell(text) => Input::Tell(text),
+            Steering::Merge => Input::Merge,
+            Steering::RemoveWorktree => Input::RemoveWorktree,
+        };
+        self.decide(feature, input)
+    }
+
+    pub fn set(&mut self, id: FeatureId, key: &str, value: &str) -> Result<(), Refusal> {
+        let user = UserSettings::load(&self.home)?;
+        let settings =
+            config::change(&self.ledger.feature(id)?.feature.settings, key, value, &user, &self.env)?;
+        self.decide(id, Input::Configure(Arc::new(settings)))
+    }
+}

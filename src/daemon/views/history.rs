@@ -1,0 +1,99 @@
+//! A feature's log as a timeline, with time and cost by phase.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::api::{History, Moment, PhaseTotal, text};
+use crate::lifecycle::*;
+
+const MOMENT_COLUMNS: usize = 300;
+
+pub fn history(events: &[Event], now: Timestamp) -> Option<History> {
+    let mut feature = Feature::fold(events.first())?;
+    let mut moments = Vec::new();
+    let mut elapsed: BTreeMap<Phase, u64> = BTreeMap::new();
+    let mut entered_at = feature.created_at;
+    for event in events {
+        if let Fact::PhaseEntered { .. } = event.fact {
+            *elapsed.entry(feature.phase).or_default() += seconds(entered_at, event.at);
+            entered_at = event.at;
+        }
+        let text = describe(&event.fact, &feature);
+        feature.apply(event);
+        let job = match event.fact {
+            Fact::JobClosed { job, .. } => feature.jobs.get(job),
+            _ => None,
+        };
+        moments.extend(text.map(|text| Moment {
+            at: event.at,
+            phase: feature.phase,
+            text: text::line(&text, MOMENT_COLUMNS),
+            job: job.map(|job| job.id),
+            seconds: job.and_then(|job| Some(seconds(job.started_at?, event.at))),
+            cost_usd: job.and_then(|job| job.usage).map(|usage| usage.cost),
+        }));
+    }
+    let end = if feature.is_dormant() { feature.updated_at } else { now };
+    *elapsed.entry(feature.phase).or_default() += seconds(entered_at, end);
+    let worked_in =
+        |phase: &Phase| *phase < Phase::Published && feature.jobs.iter().any(|job| job.phase == *phase);
+    let phases = elapsed.into_iter().filter(|(phase, _)| worked_in(phase));
+    Some(History {
+        moments,
+        phases: phases.map(|(phase, elapsed)| total(&feature, phase, elapsed, now)).collect(),
+    })
+}
+
+fn total(feature: &Feature, phase: Phase, elapsed_seconds: u64, now: Timestamp) -> PhaseTotal {
+    let mut total =
+        PhaseTotal { phase, working_seconds: 0, elapsed_seconds, cost_usd: Usd::ZERO, cost_complete: true };
+    for job in feature.jobs.iter().filter(|job| job.phase == phase) {
+        let ended_at = job.closed.as_ref().map_or(now, |closed| closed.at);
+        total.working_seconds += job.started_at.map_or(0, |started_at| seconds(started_at, ended_at));
+        total.cost_usd += job.usage.unwrap_or_default().cost;
+        total.cost_complete &= job.cost_complete();
+    }
+    total.elapsed_seconds = total.elapsed_seconds.max(total.working_seconds);
+    total
+}
+
+/// What a person would call the fact, given the feature just before it. Most facts are bookkeeping.
+fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
+    let task = || feature.effort.as_ref().map(|effort| effort.task.to_string());
+    Some(match fact {
+        Fact::Created { .. } => "Created".to_owned(),
+        Fact::PhaseEntered { phase: Phase::Done } => "Merged".to_owned(),
+        Fact::PhaseEntered { phase } if *phase != Phase::Published => format!("Began {phase}"),
+        Fact::JobClosed { job, summary, .. } => {
+            format!("{}: {summary}", feature.jobs.get(*job)?.work.label())
+        }
+        Fact::SettingsChanged { .. } => "You changed the settings".to_owned(),
+        Fact::Paused => "You paused it".to_owned(),
+        Fact::Resumed => "You resumed it".to_owned(),
+        Fact::Cancelled => "You cancelled it".to_owned(),
+        Fact::Told { text } => format!("You said: {text}"),
+        Fact::Answered { answers } => {
+            let who = if answers.iter().any(|answer| answer.assumed) { "Assumed" } else { "You answered" };
+            format!(
+                "{who}: {}",
+                answers.iter().map(|answer| answer.answer.as_str()).collect::<Vec<_>>().join("; ")
+            )
+        }
+        Fact::Granted { permission } => format!("You allowed: {}", permission.detail),
+        Fact::Cued { cue: Cue::Denied { permission, .. } } => format!("You denied: {}", permission.detail),
+        Fact::GatePassed { gate, by: Decider::Person } => format!("You approved at the {gate} gate"),
+        Fact::GateReplied { gate, text } => format!("You replied at the {gate} gate: {text}"),
+        Fact::ItemOpened { need: Need::Stuck { cause }, .. } => format!("Stuck: {}", cause.title(feature)),
+        Fact::SetBack { setback } => format!("Task {} goes round again. {}", task()?, setback.headline()),
+        Fact::TaskDone => format!("Task {} is done", task()?),
+        Fact::TaskDropped => format!("You dropped task {}", task()?),
+        Fact::ReviewOverruled => "You overruled the reviewer".to_owned(),
+        Fact::Published { publication } => format!("Published: {}", text::publication(publication)),
+        _ => return None,
+    })
+}
+
+fn seconds(from: Timestamp, to: Timestamp) -> u64 {
+    to.as_second().saturating_sub(from.as_second()).try_into().unwrap_or(0)
+}

@@ -1,0 +1,162 @@
+//! From the machines' state to what clients are shown.
+
+mod history;
+mod items;
+
+pub use self::history::history;
+pub use self::items::{halt, item};
+use super::ledger::Versioned;
+use crate::api::*;
+use crate::lifecycle::*;
+
+pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
+    let Feature { origin, workspace, jobs, graph, .. } = feature;
+    let activity = jobs.open_ones().next().map(|job| Activity {
+        job: job.id,
+        label: job.work.label(),
+        detail: None,
+        since: job.started_at.unwrap_or(job.opened_at),
+    });
+    let published =
+        || jobs.iter().rfind(|job| job.work == Work::Publish && job.status() == JobStatus::Finished);
+    FeatureSummary {
+        id: origin.id,
+        title: origin.title.clone(),
+        slug: origin.slug.clone(),
+        phase: feature.phase,
+        status: feature.status(),
+        repo: origin.repo.checkout.clone(),
+        worktree: workspace.exists().then(|| origin.worktree.clone()),
+        branch: workspace.branch.clone(),
+        base_branch: origin.base.branch.clone(),
+        base: feature.base.commit.clone(),
+        pull_request: match &feature.publication {
+            Some(Publication::PullRequest { url, .. }) => Some(url.clone()),
+            _ => None,
+        },
+        publication: feature.publication.clone(),
+        published_at: feature.publication.as_ref().and_then(|_| Some(published()?.closed.as_ref()?.at)),
+        cost_usd: jobs.spent(),
+        cost_complete: jobs.cost_complete() && jobs.open_ones().all(Job::cost_complete),
+        budget_usd: feature.settings.limits.budget_usd,
+        phases: phases(feature),
+        tasks_finished: graph.finished(),
+        tasks_total: graph.total(),
+        stat: feature.stat,
+        has_checks: !feature.has_no_checks(),
+        busy: jobs.any_open(),
+        activity,
+        wait: wait(feature),
+        port: origin.port,
+        created_at: feature.created_at,
+        updated_at: feature.updated_at,
+        version: *version,
+    }
+}
+
+fn wait(feature: &Feature) -> Option<Wait> {
+    let reason = match (feature.waits_for, feature.wakes_at, feature.faults.is_empty()) {
+        (Some(predecessor), _, _) => format!("after feature {predecessor}"),
+        (None, Some(_), true) => "scheduled".to_owned(),
+        (None, Some(_), false) => "retrying after a fault".to_owned(),
+        (None, None, _) => return None,
+    };
+    Some(Wait { reason, until: feature.wakes_at, needs_person: false })
+}
+
+/// The phases behind the feature, and those that lie ahead as far as is known.
+fn phases(feature: &Feature) -> Vec<Phase> {
+    let Feature { documents, settings, phase, .. } = feature;
+    let drafting = [
+        (Phase::Inquiring, documents.inquiry.is_some(), true),
+        (Phase::Researching, documents.research.is_some(), true),
+        (Phase::Designing, documents.design.is_some(), settings.gates.contains(&Gate::Design)),
+        (Phase::Planning, documents.plan.is_some(), true),
+    ];
+    let taken = drafting
+        .into_iter()
+        .filter(|&(one, delivered, expected)| delivered || one == *phase || (one > *phase && expected));
+    taken.map(|(one, ..)| one).chain([Phase::Implementing, Phase::Reviewing, Phase::Publishing]).collect()
+}
+
+pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
+    let settings = &feature.settings;
+    let run = |run: &CheckRun| CheckRunView {
+        job: run.job,
+        command: run.command.clone(),
+        task: feature.jobs.get(run.job).and_then(|job| job.work.task().cloned()),
+        exit: run.result.exit,
+        flaky: run.flaky,
+        current: run.tree == feature.tip().tree,
+    };
+    let documents = markdown::DOCUMENTS.iter().filter(|name| feature.document(name).is_some());
+    FeatureView {
+        summary,
+        profile: settings.profile,
+        agent: agent_name(&settings.agent),
+        auto: settings.auto,
+        gates: settings.gates.clone(),
+        permissions: settings.permissions,
+        checks: settings.checks.iter().map(|check| check.run.clone()).collect(),
+        documents: documents.map(|name| (*name).to_owned()).collect(),
+        tasks: feature.graph.iter().map(|one| task(feature, one)).collect(),
+        jobs: feature.jobs.iter().map(job).collect(),
+        check_runs: feature.evidence.runs.iter().map(run).collect(),
+    }
+}
+
+fn task(feature: &Feature, task: &Task) -> TaskView {
+    let spec = &task.spec;
+    let effort = feature.effort.as_ref().filter(|effort| effort.task == spec.id);
+    let handoff = effort.and_then(|effort| effort.handoff.as_ref());
+    TaskView {
+        id: spec.id.clone(),
+        title: spec.title.clone(),
+        status: feature.graph.status(task),
+        body: spec.body.clone(),
+        check: spec.check.clone(),
+        after: spec.after.clone(),
+        parent: spec.parent.clone(),
+        blockers: feature.graph.blockers(task).into_iter().cloned().collect(),
+        source: task.source,
+        failed_attempts: effort.map_or(task.failed_attempts, |effort| effort.attempts),
+        commit: match &task.state {
+            TaskState::Done { parent, commit } if parent != commit => Some(commit.clone()),
+            _ => None,
+        },
+        summary: handoff
+            .map(|handoff| handoff.summary.as_str())
+            .or(task.summary.as_deref())
+            .map(str::to_owned),
+    }
+}
+
+fn job(job: &Job) -> JobView {
+    JobView {
+        id: job.id,
+        kind: match job.work {
+            Work::Agent { .. } => JobKind::Agent,
+            Work::Check { .. } => JobKind::Check,
+            Work::Setup { .. } | Work::Teardown { .. } => JobKind::Setup,
+            Work::Publish => JobKind::Forge,
+            _ => JobKind::Git,
+        },
+        role: job.work.role(),
+        status: job.status(),
+        label: job.work.label(),
+        task: job.work.task().cloned(),
+        phase: job.phase,
+        agent: job.work.agent().map(agent_name),
+        summary: job.closed.as_ref().map(|closed| closed.summary.clone()),
+        started_at: job.started_at,
+        closed_at: job.closed.as_ref().map(|closed| closed.at),
+        cost_usd: job.usage.map(|usage| usage.cost),
+        cost_complete: job.cost_complete(),
+        input_tokens: job.usage.map(|usage| usage.input_tokens),
+        output_tokens: job.usage.map(|usage| usage.output_tokens),
+    }
+}
+
+fn agent_name(agent: &Agent) -> String {
+    agent.model.as_ref().map_or_else(|| agent.name.clone(), |model| format!("{}:{model}", agent.name))
+}
