@@ -10,6 +10,8 @@ mod keys;
 mod paint;
 mod patch;
 mod shell;
+#[cfg(test)]
+mod tests;
 mod views;
 
 use std::path::PathBuf;

@@ -23,7 +23,10 @@ impl App {
             Action::Quit => self.quit(),
             Action::Filter => self.dialog = Some(Dialog::Filter(Field::line(&self.board.filter))),
             Action::ClearFilter => self.filter(String::new()),
-            Action::Search => self.dialog = Some(Dialog::Search(Field::line(""))),
+            Action::Search => {
+                self.act_in_tab(action);
+                self.dialog = Some(Dialog::Search(Field::line("")));
+            }
             Action::Select(subject) => self.select(subject),
             Action::Open => self.open(),
             Action::Focus(Pane::Detail) if !self.inside => self.open(),

@@ -162,7 +162,13 @@ impl App {
         }
         match (order.command, created) {
             (_, Some(created)) => self.on_created(*created),
-            (Command::Respond(item, _), _) => self.on_answered(item),
+            (Command::Respond(item, reply), _) => {
+                self.on_answered(item);
+                if matches!(reply, Reply::Edit { .. }) {
+                    self.toast =
+                        Some(Toast::Note("Your edit was accepted. It still needs your approval.".to_owned()));
+                }
+            }
             (Command::Steer(_, Steering::Tell(_)), _) => self.toast = Some(Toast::Note("Told.".to_owned())),
             (Command::Set(_, key, _), _) => self.toast = Some(Toast::Note(format!("Changed the {key}."))),
             _ => {}

@@ -13,7 +13,9 @@ pub struct Pager {
     rows_to_scroll: isize,
     to_reveal: Option<usize>,
     /// Whether it stays at the end as entries are added.
-    pub following: bool,
+    following: bool,
+    /// Whether scrolling to the end makes it do so again.
+    sticky: bool,
     height: usize,
 }
 
@@ -25,7 +27,7 @@ struct Spot {
 
 impl Pager {
     pub fn at_end() -> Self {
-        Self { following: true, ..Self::default() }
+        Self { following: true, sticky: true, ..Self::default() }
     }
 
     pub fn scroll(&mut self, motion: Motion) {
@@ -41,7 +43,8 @@ impl Pager {
 
     /// Puts `entry` at the top.
     pub fn jump(&mut self, entry: usize) {
-        *self = Self { top: Spot { entry, row: 0 }, height: self.height, ..Self::default() };
+        *self =
+            Self { top: Spot { entry, row: 0 }, height: self.height, sticky: self.sticky, ..Self::default() };
     }
 
     /// Scrolls no more than it takes to show `entry`.
@@ -112,7 +115,7 @@ impl Pager {
             self.following &= self.top == last_top;
         } else if scroll > 0 {
             self.top = self.top.forward(scroll.unsigned_abs(), count, height_of).min(last_top);
-            self.following = self.top == last_top && self.following;
+            self.following = self.sticky && self.top == last_top;
         }
         last_top
     }

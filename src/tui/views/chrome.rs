@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::outcome::out_of;
 use crate::api::text;
 use crate::tui::app::{App, Link, Toast};
 use crate::tui::board::Group;
@@ -34,7 +35,8 @@ pub fn header(app: &App, canvas: &mut Canvas, area: Rect) {
         Link::Up | Link::Down(_) => vec![
             Span::styled("today ", QUIET),
             Span::raw(text::cost(shared.spent_today_usd, complete)),
-            Span::styled(format!(" of {} ", shared.daily_budget_usd).replace(".00", ""), QUIET),
+            if area.width < 100 { Span::raw("") } else { out_of(shared.daily_budget_usd) },
+            Span::raw(" "),
         ],
     };
     canvas.line(area, spread(left, right, area.width.into()));
@@ -69,7 +71,10 @@ pub fn footer(app: &App, canvas: &mut Canvas, area: Rect) {
     let is_last =
         |binding: &&Binding| matches!(binding.action, Action::Palette | Action::Help | Action::Quit);
     shown.sort_by_key(is_last);
-    let width = |binding: &&Binding| Span::raw(format!(" {} {} ", binding.keys[0], binding.hint)).width();
+    let hint = |binding: &Binding| {
+        if binding.action == Action::Open && app.shows_item() { "answer" } else { binding.hint }
+    };
+    let width = |binding: &&Binding| Span::raw(format!(" {} {} ", binding.keys[0], hint(binding))).width();
     // The palette goes first, and then whatever is least particular to this screen.
     while shown.iter().map(width).sum::<usize>() > area.width.into() {
         let palette = shown.iter().position(|binding| binding.action == Action::Palette);
@@ -78,9 +83,9 @@ pub fn footer(app: &App, canvas: &mut Canvas, area: Rect) {
     }
     let buttons = shown.into_iter().flat_map(|binding| {
         let action = Some(binding.action).filter(|action| *action != Action::Number);
-        let hint = if binding.action == Action::Open && app.shows_item() { "answer" } else { binding.hint };
+
         let key = Span::styled(format!(" {}", binding.keys[0]), ACCENT.bold());
-        [(key, action), (Span::raw(format!(" {hint} ")), action)]
+        [(key, action), (Span::raw(format!(" {} ", hint(binding))), action)]
     });
     canvas.buttons(area, buttons);
 }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use strum::VariantArray;
 
-use super::outcome::size_of_change;
+use super::outcome::{out_of, size_of_change};
 use super::{Scene, inbox};
 use crate::api::{FeatureSummary, FeatureView, text};
 use crate::lifecycle::{Phase, Status};
@@ -99,9 +99,7 @@ fn facts(feature: &FeatureSummary, view: Option<&FeatureView>, width: usize) -> 
     ];
     let mut right = if feature.stat.files > 0 { size_of_change(feature.stat) } else { vec![] };
     right.push(Span::raw(format!("  {}", text::cost(feature.cost_usd, feature.cost_complete))));
-    right.extend(
-        (width > 60).then(|| Span::styled(format!(" of {}", feature.budget_usd).replace(".00", ""), QUIET)),
-    );
+    right.extend((width > 60).then(|| out_of(feature.budget_usd)));
     spread(dotted(left.into_iter().flatten()), right, width)
 }
 

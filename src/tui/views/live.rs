@@ -9,7 +9,7 @@ use super::{Scene, View};
 use crate::api::{FeatureView, JobKind, JobView, text};
 use crate::lifecycle::{JobId, JobStatus};
 use crate::tui::cache::Query;
-use crate::tui::keys::Action;
+use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::*;
 
 #[derive(Default)]
@@ -56,7 +56,12 @@ impl View for Live {
     fn act(&mut self, action: Action, scene: &Scene) {
         let Some((jobs, shown)) = self.jobs(scene.feature) else { return };
         // Someone who is reading is not carried off to the next job.
-        self.pinned = Some(jobs[action.picks(shown, jobs.len()).unwrap_or(shown)].id);
+        let reads = matches!(
+            action,
+            Action::Move(Motion::Up | Motion::PageUp | Motion::Top) | Action::Prompt | Action::Search
+        );
+        let pinned = action.picks(shown, jobs.len()).or(reads.then_some(shown));
+        self.pinned = pinned.map(|index| jobs[index].id).or(self.pinned);
         match (action, &mut self.prompt) {
             (Action::Move(motion), Some(prompt)) => prompt.pager.scroll(motion),
             (Action::Move(motion), None) => self.reader.pager.scroll(motion),

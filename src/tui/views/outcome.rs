@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use super::{Scene, View};
 use crate::api::{FeatureSummary, FeatureView};
 use crate::lifecycle::markdown::{NO_CHECKS, code, join};
-use crate::lifecycle::{DiffStat, Phase, Publication, Status};
+use crate::lifecycle::{DiffStat, Phase, Publication, Status, Usd};
 use crate::tui::cache::Query;
 use crate::tui::keys::Action;
 use crate::tui::paint::*;
@@ -48,6 +48,11 @@ pub fn is_at_rest(feature: &FeatureSummary) -> bool {
 
 pub fn size_of_change(DiffStat { added, removed, .. }: DiffStat) -> Vec<Span<'static>> {
     vec![Span::styled(format!("+{added}"), GOOD), Span::styled(format!(" −{removed}"), BAD)]
+}
+
+/// What follows a cost, to set it against its budget.
+pub fn out_of(budget: Usd) -> Span<'static> {
+    Span::styled(format!(" of {}", budget.to_string().trim_end_matches(".00")), QUIET)
 }
 
 fn headline(feature: &FeatureSummary) -> String {

@@ -154,7 +154,8 @@ impl Desk {
             }
             canvas.lines(take_top(&mut area, results.len()), results);
         }
-        let (mut first, mut second) = self.split(area, document);
+        let wanted = changes.as_ref().filter(|_| query.is_none()).map(|changes| changes.lines().count() + 2);
+        let (mut first, mut second) = self.split(area, document, wanted);
         let names = match (is_task_gate(item), &query) {
             (true, _) => ["Report", "Diff"],
             (false, Some(_)) => ["Description", "Diff"],
@@ -181,7 +182,7 @@ impl Desk {
     }
 
     /// Side by side if there is room. Otherwise the pane with the keys gets the larger share.
-    fn split(&mut self, mut area: Rect, document: &str) -> (Rect, Rect) {
+    fn split(&mut self, mut area: Rect, document: &str, rows_of_changes: Option<usize>) -> (Rect, Rect) {
         if area.width >= ROOM_FOR_COLUMNS {
             let width = area.width * 2 / 5;
             let first = take_left(&mut area, width.into());
@@ -189,7 +190,8 @@ impl Desk {
             return (first, area);
         }
         let share = usize::from(area.height) * if self.in_changes { 1 } else { 2 } / 4 + 1;
-        let height = share.min(self.document.height(document, area.width) + 1);
+        let spare = rows_of_changes.map_or(0, |rows| usize::from(area.height).saturating_sub(rows));
+        let height = share.max(spare).min(self.document.height(document, area.width) + 1);
         (take_top(&mut area, height), area)
     }
 }
