@@ -21,7 +21,7 @@ impl World {
             .without_tasks()
             .with_environ(UpdateKind::Always)
             .with_cmd(UpdateKind::Always);
-        let mut system = System::new();
+        let mut system = System::new().unwrap();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         let ours = system.processes().values().filter(|process| process.environ().contains(&mark));
         ours.filter(|process| process.status() != ProcessStatus::Zombie)
