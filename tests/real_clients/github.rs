@@ -133,7 +133,7 @@ fn percent_decoded(text: &str) -> String {
 
 #[test]
 fn gh_creates_a_pull_request_once_and_finds_it() {
-    let mut world = World::new();
+    let mut world = World::with_real_clients();
     let github = GitHub::start(&mut world);
     let api = |arguments: &[&str]| {
         let output = world.command("gh").arg("api").args(arguments).output().unwrap();

@@ -3,5 +3,9 @@
 mod adapter;
 mod github;
 mod model;
+mod product;
 mod server;
+/// Public, since these tests use only a part of it.
+#[path = "../product/support/mod.rs"]
+pub mod support;
 mod world;

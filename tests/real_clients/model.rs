@@ -74,6 +74,13 @@ impl Request {
         text_of(&self.body["system"]) + &text_of(&self.body["messages"])
     }
 
+    /// What has been added since the model's last reply.
+    pub fn latest(&self) -> String {
+        let messages: Vec<_> = items(&self.body["messages"]).collect();
+        let latest = messages.rsplit(|message| message["role"] == "assistant").next().unwrap_or_default();
+        latest.iter().copied().map(text_of).collect()
+    }
+
     /// The texts sent in the user's name, oldest first. Claude Code adds its reminders among them.
     pub fn user_texts(&self) -> Vec<&str> {
         let contents = self.messages("user").map(|message| &message["content"]);

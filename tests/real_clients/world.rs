@@ -1,62 +1,29 @@
-//! A scratch machine: a home, a repository, and an environment that reaches nothing real.
+//! The product tests' scratch machine, with the pinned programs on its PATH.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use tempfile::TempDir;
-
-pub struct World {
-    _folder: TempDir,
-    pub root: PathBuf,
-    pub home: PathBuf,
-    /// A repository with one commit on `main`.
-    pub checkout: PathBuf,
-    /// All that a program started here is given. Of two entries with one name, the later counts.
-    pub env: Vec<(String, String)>,
-}
+pub use crate::support::World;
 
 impl World {
-    pub fn new() -> Self {
+    pub fn with_real_clients() -> Self {
         let programs = programs();
-        let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let (home, checkout) = (root.join("home"), root.join("checkout"));
-        let mut world = Self { _folder: folder, root, home, checkout, env: Vec::new() };
-        std::fs::create_dir(world.root.join("tmp")).unwrap();
-        for (name, path) in [
-            ("PATH", programs),
-            ("HOME", world.home.clone()),
-            ("COGWAY_HOME", world.root.join("cogway")),
-            ("TMPDIR", world.root.join("tmp")),
-            ("CLAUDE_CODE_TMPDIR", world.root.join("tmp")),
-        ] {
-            world.set(name, path.to_str().unwrap());
-        }
-        world.set("GIT_CONFIG_NOSYSTEM", "1");
-        write(world.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n");
-        write(world.checkout.join("README.md"), "A project.\n");
-        world.git(&["init", "--initial-branch=main"]);
-        world.git(&["add", "."]);
-        world.git(&["commit", "--message=Start"]);
+        let mut world = Self::new();
+        let temporary = world.root.join("tmp");
+        std::fs::create_dir(&temporary).unwrap();
+        world.set("PATH", programs);
+        world.set("TMPDIR", &temporary);
+        world.set("CLAUDE_CODE_TMPDIR", &temporary);
         world
     }
 
-    pub fn set(&mut self, name: &str, value: &str) {
-        self.env.push((name.to_owned(), value.to_owned()));
+    pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.env.insert(name.to_owned(), value.as_ref().to_owned());
     }
 
-    /// A command that runs in the checkout, with this world's environment and no other.
-    pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.checkout);
-        command
-    }
-
-    #[track_caller]
-    pub fn git(&self, arguments: &[&str]) -> String {
-        let output = self.command("git").args(arguments).output().unwrap();
-        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    /// `HOME`, where agents keep their settings and conversations.
+    pub fn user_home(&self) -> &Path {
+        Path::new(&self.env["HOME"])
     }
 }
 
@@ -73,6 +40,5 @@ pub fn programs() -> PathBuf {
 }
 
 pub fn write(path: impl AsRef<Path>, text: &str) {
-    std::fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
-    std::fs::write(path, text).unwrap();
+    crate::support::write(path.as_ref(), text);
 }

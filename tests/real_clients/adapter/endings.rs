@@ -147,7 +147,7 @@ async fn a_refused_key_is_not_retried_for_minutes() {
 async fn a_usage_limit_carries_its_reset_time() {
     let resets_at = jiff::Timestamp::from_second(jiff::Timestamp::now().as_second() + 3600).unwrap();
     let mut scene = Scene::new(Ask, steps([Reply::bash("ls"), Reply::usage_limit(resets_at)]));
-    scene.world.env.retain(|(name, _)| name != "ANTHROPIC_API_KEY");
+    scene.world.env.remove("ANTHROPIC_API_KEY");
     scene.world.set("CLAUDE_CODE_OAUTH_TOKEN", "dummy");
     let run = scene.run().await;
     assert_eq!(run.end(), &TurnEnd::Unavailable(Unavailable::UsageLimit { resets_at: Some(resets_at) }));

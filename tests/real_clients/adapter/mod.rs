@@ -35,7 +35,7 @@ struct Run(Vec<Effect>);
 
 impl Scene {
     fn new(mode: PermissionMode, script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
-        let mut world = World::new();
+        let mut world = World::with_real_clients();
         let model = Model::start(&mut world, script);
         let worktree = world.root.join("trees/1");
         world.git(&["worktree", "add", "--detach", worktree.to_str().unwrap()]);
@@ -126,7 +126,7 @@ impl Scene {
     }
 
     fn user_settings(&self, settings: Value) {
-        write(self.world.home.join(".claude/settings.json"), &settings.to_string());
+        write(self.world.user_home().join(".claude/settings.json"), &settings.to_string());
     }
 }
 

@@ -107,7 +107,7 @@ async fn the_sandbox_asks_before_a_command_reaches_the_network() {
 async fn with_no_sandbox_commands_are_treated_as_under_ask() {
     let mut scene =
         Scene::new(Sandbox, steps([Reply::bash("ls"), Reply::bash("touch a"), Reply::bash(LOOP)]));
-    let bare = scene.world.root.join("bin");
+    let bare = scene.world.root.join("bare");
     std::fs::create_dir(&bare).unwrap();
     for name in ["sh", "bash", "env", "git", "ls", "touch"] {
         std::os::unix::fs::symlink(programs().join(name), bare.join(name)).unwrap();
@@ -125,10 +125,10 @@ async fn with_no_sandbox_commands_are_treated_as_under_ask() {
 #[tokio::test]
 async fn a_sandbox_that_cannot_start_is_given_up() {
     let mut scene = Scene::new(Sandbox, steps(["ls", "ls", "touch a", LOOP].map(Reply::bash)));
-    let broken = scene.world.root.join("bin/bwrap");
+    let broken = scene.world.root.join("broken/bwrap");
     write(&broken, "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n");
     std::fs::set_permissions(&broken, Permissions::from_mode(0o755)).unwrap();
-    scene.world.set("PATH", &format!("{}/bin:{}", scene.world.root.display(), programs().display()));
+    scene.world.set("PATH", format!("{}/broken:{}", scene.world.root.display(), programs().display()));
 
     assert_eq!(scene.run().await.asked(), ["command: touch a", &format!("command: {LOOP}")]);
     assert_eq!(scene.successes(), [false, true, false, false]);
@@ -139,7 +139,7 @@ async fn a_sandbox_that_cannot_start_is_given_up() {
 async fn the_sandboxs_placeholders_are_recognised_as_litter() {
     let scene =
         Scene::new(Sandbox, steps([Reply::bash("touch .empty; until test -e go; do sleep 0.05; done")]));
-    let lock = scene.world.checkout.join(".git/config.lock");
+    let lock = scene.world.repo.join(".git/config.lock");
     let status = || scene.world.git(&["-C", scene.worktree.to_str().unwrap(), "status", "--porcelain"]);
     let observe = async {
         while !scene.worktree.join(".empty").exists() {
@@ -161,7 +161,7 @@ async fn the_users_rules_apply_in_a_worktree() {
     let scene = Scene::new(Ask, steps(commands.map(Reply::bash)));
     scene.user_settings(json!({"permissions": {"allow": ["Bash(git tag user)"], "deny": ["Bash(ls)"]}}));
     let local = json!({"permissions": {"allow": ["Bash(git tag local)"]}}).to_string();
-    write(scene.world.checkout.join(".claude/settings.local.json"), &local);
+    write(scene.world.repo.join(".claude/settings.local.json"), &local);
 
     assert_eq!(scene.run().await.asked(), ["command: git tag other"]);
     assert_eq!(scene.successes(), [true, true, false, false]);

@@ -35,8 +35,8 @@ async fn the_chosen_model_is_shown_images() {
 async fn the_users_instructions_and_skills_apply() {
     let scene = Scene::new(Ask, steps([Reply::call("Skill", json!({"skill": "personal"}))]));
     let skill = |name: &str| format!("---\nname: {name}\ndescription: The {name} skill\n---\nBody of {name}");
-    write(scene.world.home.join(".claude/CLAUDE.md"), "The user's instructions");
-    write(scene.world.home.join(".claude/skills/personal/SKILL.md"), &skill("personal"));
+    write(scene.world.user_home().join(".claude/CLAUDE.md"), "The user's instructions");
+    write(scene.world.user_home().join(".claude/skills/personal/SKILL.md"), &skill("personal"));
     write(scene.worktree.join("CLAUDE.md"), "The project's instructions");
     write(scene.worktree.join("CLAUDE.local.md"), "The local instructions");
     write(scene.worktree.join(".claude/skills/project/SKILL.md"), &skill("project"));

@@ -1,0 +1,176 @@
+//! What cogway promises of every agent program.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use cogway::lifecycle::Role::{Describe, Implement, Inquire, Plan, Research, Review};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+use super::Driver;
+use super::script::{Move, Seen, WORK, opening};
+use super::stage::{HOLD, Stage};
+use crate::support::{assert_has, eventually, kill};
+
+pub fn a_feature_goes_from_request_to_branch(driver: &dyn Driver) {
+    let stage = Stage::new(&[driver], |_| None);
+    let feature = stage.start(&["--auto", "Paint the shed"]);
+    assert_eq!(stage.finish(&feature), [WORK.0]);
+
+    let mut roles: Vec<_> = stage.seen().iter().map(Seen::role).filter(|role| *role != Describe).collect();
+    roles.dedup();
+    assert_eq!(roles, [Inquire, Research, Plan, Implement, Review]);
+    assert!(stage.seen().iter().all(|seen| seen.agent == driver.name()));
+    assert!(stage.seen_by(Research).iter().all(|seen| !seen.body.to_string().contains("the shed")));
+    assert!(stage.jobs(&feature, Implement)[0]["output_tokens"].as_u64() > Some(0));
+    assert_eq!(stage.git(&["status", "--porcelain", "--ignored"]), "");
+}
+
+pub fn an_answer_resumes_the_conversation_that_asked(driver: &dyn Driver) {
+    let stage = Stage::new(
+        &[driver],
+        opening(Implement, [Move::work(), Move::ask("Which colour?", &["Red", "Blue"])]),
+    );
+    stage.configure("gates = []");
+    let feature = stage.start(&["--profile", "quick", "Add a file"]);
+    let question = stage.item(&feature, "question");
+    stage.assert_nothing_is_left();
+
+    stage.reply("answer", &question, &["Ochre"]);
+    assert_eq!(stage.finish(&feature), [WORK.0]);
+    let resumed = stage.resumption(Implement);
+    assert_has(&resumed.latest, "Ochre");
+    assert_has(&resumed.text, WORK.1);
+}
+
+pub fn a_command_runs_only_if_it_is_allowed(driver: &dyn Driver) {
+    let stage = Stage::new(&[driver], opening(Implement, ["touch allowed", "touch denied"].map(Move::shell)));
+    stage.configure("permissions = \"ask\"");
+    let feature = stage.start_quick();
+    for (command, verb, texts) in
+        [("touch allowed", "approve", &[][..]), ("touch denied", "reject", &["Not that."])]
+    {
+        let item = stage.item(&feature, "permission");
+        assert_eq!(item["permission"]["detail"], command);
+        stage.reply(verb, &item, texts);
+    }
+    assert_eq!(stage.finish(&feature), ["allowed", WORK.0]);
+    assert!(stage.seen_by(Implement).iter().any(|seen| seen.has("Not that.")));
+}
+
+/// Its editing tool is refused, and whatever its shell manages to write is undone.
+pub fn a_reviewer_changes_nothing(driver: &dyn Driver) {
+    let moves = [Move::write("edited", "Text"), Move::shell("touch touched"), Move::shell(HOLD)];
+    let stage = Stage::new(&[driver], opening(Review, moves));
+    stage.configure("permissions = \"allow\"");
+    let feature = stage.start_quick();
+    stage.holding();
+    let worktree = stage.show(&feature)["worktree"].as_str().unwrap().to_owned();
+    assert!(!Path::new(&worktree).join("edited").exists());
+
+    stage.release("hold");
+    assert_eq!(stage.finish(&feature), [WORK.0]);
+    assert_eq!(stage.git(&["-C", &worktree, "status", "--porcelain"]), "");
+}
+
+pub fn what_a_person_tells_is_heard(driver: &dyn Driver) {
+    const WORDS: &str = "Mind the gutter.";
+    let (stage, feature) = mid_tool(driver);
+    stage.run(&["tell", &feature, WORDS]).ok();
+    eventually("the runner has the words", || stage.run(&["log", &feature]).ok().find(WORDS));
+    stage.release("hold");
+    stage.finish(&feature);
+
+    assert_eq!(stage.seen_by(Implement).iter().any(|seen| seen.has(WORDS)), driver.hears_mid_turn());
+    assert_has(&stage.seen_by(Review)[0].text, WORDS);
+}
+
+pub fn a_pause_ends_the_agent_and_keeps_its_conversation(driver: &dyn Driver) {
+    let (stage, feature) = mid_tool(driver);
+    stage.run(&["pause", &feature]).ok();
+    stage.wait(&feature, 5);
+    stage.assert_nothing_is_left();
+
+    stage.run(&["resume", &feature]).ok();
+    assert_goes_on_where_it_was(&stage, &feature);
+}
+
+pub fn an_agent_that_is_killed_mid_tool_is_resumed(driver: &dyn Driver) {
+    let (stage, feature) = mid_tool(driver);
+    kill(stage.agent_pid());
+    assert_goes_on_where_it_was(&stage, &feature);
+}
+
+pub fn a_lost_login_is_one_item_and_costs_no_attempt(driver: &dyn Driver) {
+    let logged_out = Arc::new(AtomicBool::new(true));
+    let refusing = logged_out.clone();
+    let stage = Stage::new(&[driver], move |_| refusing.load(SeqCst).then_some(Move::Unauthorized));
+    let features = [stage.start_quick(), stage.start_quick()];
+    let items = features.each_ref().map(|feature| stage.item(feature, "stuck"));
+    stage.assert_nothing_is_left();
+    assert_eq!(stage.json(&["inbox"]), json!([items[0]]));
+    assert!(items[0]["feature"].is_null());
+
+    logged_out.store(false, SeqCst);
+    stage.reply("answer", &items[0], &["retry"]);
+    for feature in &features {
+        assert_eq!(stage.finish(feature), [WORK.0]);
+        stage.assert_no_attempt_failed(feature);
+    }
+}
+
+pub fn a_usage_limit_holds_every_feature(driver: &dyn Driver) {
+    // The reset times that were stated, until the limit is lifted.
+    let limit = Arc::new(Mutex::new(Some(Vec::new())));
+    let stating = limit.clone();
+    let stage = Stage::new(&[driver], move |seen| {
+        let resets_at =
+            Timestamp::from_second(Timestamp::now().as_second()).unwrap() + SignedDuration::from_secs(8);
+        stating.lock().unwrap().as_mut().filter(|_| seen.step > 0)?.push(json!(resets_at));
+        Some(Move::UsageLimit { resets_at })
+    });
+    stage.configure("[limits]\nagents = 1");
+    let features = [stage.start_quick(), stage.start_quick(), stage.start_quick()];
+    let until = eventually("every feature is held", || {
+        let list = stage.json(&["list"]);
+        let all_held = list.as_array().unwrap().iter().all(|feature| feature["status"] == "held");
+        all_held.then(|| list[0]["wait"]["until"].clone())
+    });
+    let stated = limit.lock().unwrap().take().unwrap();
+    assert!(until.is_string());
+    assert_eq!(stage.json(&["inbox"]), json!([]));
+    features.iter().for_each(|feature| stage.assert_no_attempt_failed(feature));
+    // With no stated time the hold is a minute's back-off, which the machine's own tests see through.
+    if driver.states_reset_time() {
+        assert!(stated.contains(&until), "{until} is not among {stated:?}");
+        features.iter().for_each(|feature| assert_eq!(stage.finish(feature), [WORK.0]));
+        assert_has(&stage.resumption(Implement).text, WORK.1);
+    }
+}
+
+pub fn cancelling_leaves_no_process(driver: &dyn Driver) {
+    let (stage, feature) = mid_tool(driver);
+    stage.run(&["cancel", &feature]).ok();
+    assert_eq!(stage.wait(&feature, 5)["status"], "cancelled");
+    stage.assert_nothing_is_left();
+    assert!(!stage.repo.join(".git/config.lock").exists());
+}
+
+/// A feature whose implementer has done its work and is in the middle of a long command.
+pub fn mid_tool(driver: &dyn Driver) -> (Stage, String) {
+    let stage = Stage::new(&[driver], opening(Implement, [Move::work(), Move::shell(HOLD)]));
+    let feature = stage.start_quick();
+    stage.holding();
+    (stage, feature)
+}
+
+#[track_caller]
+pub fn assert_goes_on_where_it_was(stage: &Stage, feature: &str) {
+    assert_eq!(stage.finish(feature), [WORK.0]);
+    let resumed = stage.resumption(Implement);
+    assert_has(&resumed.text, WORK.1);
+    assert_has(&resumed.latest, "cut short");
+    assert_eq!(stage.jobs(feature, Implement).len(), 2);
+    stage.assert_no_attempt_failed(feature);
+}
