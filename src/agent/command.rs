@@ -16,7 +16,7 @@ impl Command {
 
 impl Adapter for Command {
     fn launch(&self) -> Launch {
-        Launch { command: self.turn.agent.command.clone(), env: Vec::new() }
+        Launch { command: self.turn.agent.command.clone(), ..Launch::default() }
     }
 
     fn open(&mut self) -> Vec<Effect> {

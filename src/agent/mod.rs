@@ -6,29 +6,26 @@ pub mod bridge;
 mod claude;
 mod command;
 pub mod rules;
+mod traits;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::config::McpServer;
 use crate::job::{Entry, Policy};
-use crate::lifecycle::{Agent, AgentKind, Permission, Unavailable, Usage, Usd};
+use crate::lifecycle::{Agent, AgentKind, Permission, Quota, Sandbox, Tokens, Unavailable, Usage, Usd};
 use crate::process::Environment;
-pub use claude::TESTED_VERSION as TESTED_CLAUDE;
+pub use traits::{Login, Traits, traits};
 
 /// The adapter for the protocol of the turn's agent.
 pub fn adapter(turn: Turn) -> anyhow::Result<Box<dyn Adapter>> {
     Ok(match turn.agent.kind {
         AgentKind::Claude => Box::new(claude::Claude::new(turn)?),
+        AgentKind::Codex => anyhow::bail!("There is no adapter for Codex."),
         AgentKind::Command => Box::new(command::Command::new(turn)),
+        AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => {
+            anyhow::bail!("There is no adapter for ACP.")
+        }
     })
-}
-
-/// Files and folders of a checkout that hold a user's set-up for an agent, which looks for them only
-/// where it runs. A worktree needs a copy of whatever in them git does not track.
-pub fn local_files(kind: AgentKind) -> &'static [&'static str] {
-    match kind {
-        AgentKind::Claude => claude::LOCAL_FILES,
-        AgentKind::Command => &[],
-    }
 }
 
 /// Removes what an agent that was killed leaves lying in its worktree and in the repository's common git
@@ -36,20 +33,7 @@ pub fn local_files(kind: AgentKind) -> &'static [&'static str] {
 pub fn remove_litter(kind: AgentKind, worktree: &Path, git_dir: &Path) -> anyhow::Result<()> {
     match kind {
         AgentKind::Claude => claude::remove_litter(worktree, git_dir),
-        AgentKind::Command => Ok(()),
-    }
-}
-
-/// Who pays for an agent's work in `env`. An inherited key silently overrides a subscription.
-pub fn billing(kind: AgentKind, env: &Environment) -> Option<String> {
-    (kind == AgentKind::Claude).then(|| format!("Claude Code bills {}", claude::payer(env)))
-}
-
-/// The command that opens a conversation in the agent's own interactive program, if it has one.
-pub fn interactive(agent: &Agent, conversation: &str) -> Option<Vec<String>> {
-    match agent.kind {
-        AgentKind::Claude => Some(claude::command_line(agent, Some(conversation))),
-        AgentKind::Command => None,
+        _ => Ok(()),
     }
 }
 
@@ -68,6 +52,32 @@ pub struct Turn {
     pub budget: Usd,
     /// The command line of the MCP server that offers `submit`, `ask_human` and `note`.
     pub bridge: Vec<String>,
+    /// The user's own MCP servers for this role. Their tools need no permission.
+    pub servers: Vec<McpServer>,
+    pub sandbox: Sandbox,
+    /// The environment that `Launch::env` is added to.
+    pub env: Environment,
+    /// A folder of the job's own, for `Launch::files`.
+    pub scratch: PathBuf,
+}
+
+impl Turn {
+    /// A first turn with nothing but the essentials.
+    pub fn new(agent: Agent, message: &str, policy: Policy, budget: Usd, bridge: Vec<String>) -> Self {
+        Self {
+            agent,
+            message: message.to_owned(),
+            resume: None,
+            images: vec![],
+            policy,
+            budget,
+            bridge,
+            servers: vec![],
+            sandbox: Sandbox::default(),
+            env: Environment::default(),
+            scratch: PathBuf::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +92,8 @@ pub struct Launch {
     /// The program and all of its arguments.
     pub command: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// Written before the program starts, and deleted when the turn is over.
+    pub files: Vec<(PathBuf, String)>,
 }
 
 /// Speaks one agent protocol for one turn. The runner calls `launch`, then `open`, then the rest as
@@ -110,7 +122,16 @@ pub enum Effect {
     Record(Entry),
     /// The conversation now exists under this id, and can be resumed.
     Conversation(String),
+    /// The job's total so far, from an agent that knows what it costs.
     Usage(Usage),
+    /// The job's total so far, from one that does not.
+    Tokens(Tokens),
+    /// How full the model's context window is, in tokens.
+    Context {
+        used: u64,
+        window: u64,
+    },
+    Quota(Quota),
     /// The rules leave this to a person. The adapter numbers its requests from 1.
     Ask {
         request: u32,

@@ -6,6 +6,7 @@ use toml::{Table, Value};
 use super::UserSettings;
 use super::layer::{Layer, NOT_OF_A_FEATURE};
 use super::mistake::{SEE_REFERENCE, explain};
+use super::user::spell_out_home;
 use crate::lifecycle::{Refusal, Role, Settings, Usd};
 use crate::process::Environment;
 
@@ -44,6 +45,11 @@ pub fn change(
             if let Some(spec) = &layer.agent {
                 settings.agent = user.pick(&spec.0, wrapped, env)?;
             }
+            if let Some(specs) = &layer.fallback {
+                settings.fallback =
+                    specs.iter().map(|spec| user.pick(&spec.0, wrapped, env)).collect::<Result<_, _>>()?;
+            }
+            settings.sandbox.writable.iter_mut().for_each(|path| *path = spell_out_home(path, env));
             for (role, spec) in &layer.roles {
                 settings.roles.insert(*role, user.pick(&spec.0, wrapped, env)?);
             }
@@ -69,21 +75,23 @@ fn refuse_what_cannot_change(key: &str, user: &UserSettings) -> Result<(), Refus
 fn interpret(key: &str, text: &str) -> Result<Value, Refusal> {
     let broken =
         |why: &str| Refusal::new(format!("The value for `{key}` cannot be read: {why}.")).hint(SEE_REFERENCE);
-    let is_list = matches!(key, "checks" | "gates" | "wrap");
+    let is_list = matches!(key, "checks" | "fallback" | "gates" | "sandbox.writable" | "wrap");
     let text = match text.parse::<Value>() {
         Ok(value @ Value::Table(_)) if is_list => return Ok(Value::Array(vec![value])),
         Ok(value @ (Value::Array(_) | Value::Table(_))) => return Ok(value),
         Ok(Value::String(quoted)) => quoted,
         // Elsewhere `true` is a command and `1` a word.
-        Ok(number) if key.starts_with("limits.") => return Ok(number),
+        Ok(number) if key.starts_with("limits.") || key == "sandbox.network" => return Ok(number),
         // A list with a slip in it must not be taken for one long command.
         Err(error) if is_list && text.starts_with(['[', '{']) => return Err(broken(error.message())),
         _ => text.to_owned(),
     };
     Ok(match key {
         _ if is_list && matches!(text.as_str(), "" | "none") => Value::Array(Vec::new()),
-        "gates" => text.split([',', ' ']).filter(|gate| !gate.is_empty()).collect::<Vec<_>>().into(),
-        "checks" => vec![text].into(),
+        "fallback" | "gates" => {
+            text.split([',', ' ']).filter(|gate| !gate.is_empty()).collect::<Vec<_>>().into()
+        }
+        "checks" | "sandbox.writable" => vec![text].into(),
         "wrap" => shlex::split(&text).ok_or_else(|| broken("a quote is not closed"))?.into(),
         _ if key.ends_with("_usd") => f64::from(text.parse::<Usd>().map_err(|why| broken(&why))?).into(),
         _ => text.into(),

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::file::SettingsFile;
 use super::layer::NOT_OF_A_FEATURE;
 use super::text::{read_file, unreadable};
+use super::user::spell_out_home;
 use super::{REPOSITORY_FILE, UserSettings, values};
 use crate::lifecycle::{Agent, PermissionMode, Profile, Refusal, Role, Settings, Usd};
 use crate::process::Environment;
 
 const PROMPTS_FOLDER: &str = ".cogway/prompts";
+/// Where cargo, npm, pip and uv keep what they download. No program or setting of the user's is in these.
+const PACKAGE_CACHES: [&str; 5] =
+    ["~/.cargo/registry", "~/.cargo/git", "~/.npm", "~/.cache/pip", "~/.cache/uv"];
 const MAX_PROMPT_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default)]
@@ -41,7 +45,16 @@ pub fn freeze(
     };
     let mut settings =
         Settings { roles, auto: flags.auto, prompts: read_prompts(checkout)?, ..Settings::with_agent(agent) };
+    if let Some((file, specs)) =
+        [&repository, &user.file].iter().find_map(|file| Some((file, file.layer.fallback.as_ref()?)))
+    {
+        let picked = specs.iter().map(|spec| user.pick(&spec.0, user.wraps(), env));
+        settings.fallback =
+            picked.collect::<Result<_, _>>().map_err(|refusal| file.at("fallback", refusal))?;
+    }
+    settings.sandbox.writable = PACKAGE_CACHES.map(PathBuf::from).to_vec();
     user.file.layer.apply(&mut settings);
+    settings.sandbox.writable.iter_mut().for_each(|path| *path = spell_out_home(path, env));
     let warnings = drop_what_loosens(&mut repository, &settings, user);
     repository.layer.apply(&mut settings);
 
@@ -59,7 +72,8 @@ fn refuse_what_is_the_users(repository: &SettingsFile, user: &UserSettings) -> R
             Refusal::new(format!("A repository may not set `{what}`: that is for each user to decide."));
         Err(repository.at(key, refusal.hint(format!("It belongs in {}.", user.file.path.display()))))
     };
-    if let Some(key) = NOT_OF_A_FEATURE.into_iter().chain(["wrap"]).find(|key| repository.has(key)) {
+    if let Some(key) = NOT_OF_A_FEATURE.into_iter().chain(["wrap", "sandbox"]).find(|key| repository.has(key))
+    {
         return refuse(key, key);
     }
     if repository.layer.permissions == Some(PermissionMode::Allow) {

@@ -5,16 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::values::*;
-use crate::lifecycle::{AgentKind, Gate, Limits, PermissionMode, Profile, ReviewScope, Role, Settings};
+use crate::lifecycle::{
+    AgentKind, ContextMode, Gate, Limits, PermissionMode, Prices, Profile, ReviewScope, Role, Settings,
+};
 
 /// The keys that set up cogway itself, and are no part of a feature's settings.
-pub const NOT_OF_A_FEATURE: [&str; 5] = ["agents", "env", "notify", "desktop_notifications", "quiet_hours"];
+pub const NOT_OF_A_FEATURE: [&str; 6] =
+    ["agents", "env", "mcp", "notify", "desktop_notifications", "quiet_hours"];
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Layer {
     pub agent: Option<Filled>,
     pub roles: BTreeMap<Role, Filled>,
+    effort: BTreeMap<Role, Filled>,
+    pub fallback: Option<Vec<Filled>>,
     profile: Option<Profile>,
     gates: Option<BTreeSet<Gate>>,
     pub permissions: Option<PermissionMode>,
@@ -27,10 +32,12 @@ pub struct Layer {
     copy: Option<BTreeSet<CopyPath>>,
     checks: Option<Vec<CheckEntry>>,
     pub wrap: Option<Vec<Filled>>,
+    pub sandbox: SandboxTable,
     pub limits: LimitsLayer,
 
     pub agents: BTreeMap<AgentName, AgentTable>,
     pub env: BTreeMap<VariableName, VariableValue>,
+    pub mcp: BTreeMap<ServerName, ServerTable>,
     pub notify: Option<Filled>,
     pub desktop_notifications: Option<bool>,
     pub quiet_hours: Option<QuietHours>,
@@ -42,6 +49,27 @@ pub struct AgentTable {
     pub kind: Option<AgentKind>,
     pub command: Option<Program>,
     pub model: Option<Filled>,
+    pub small_model: Option<Filled>,
+    pub effort: Option<Filled>,
+    pub context: Option<ContextMode>,
+    pub prices: Option<Prices>,
+    pub keep_quota: Option<Percent>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
+pub struct SandboxTable {
+    pub writable: Option<Vec<Folder>>,
+    network: Option<bool>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct ServerTable {
+    pub command: Program,
+    pub roles: BTreeSet<Role>,
+    #[serde(default)]
+    pub env: BTreeMap<VariableName, VariableValue>,
 }
 
 impl Layer {
@@ -60,6 +88,12 @@ impl Layer {
         overlay(&mut settings.copy, layer.copy.map(|all| all.into_iter().map(|path| path.0).collect()));
         overlay(&mut settings.checks, layer.checks.map(|all| all.into_iter().map(|check| check.0).collect()));
         overlay(&mut settings.wrap, layer.wrap.map(|all| all.into_iter().map(|word| word.0).collect()));
+        overlay(
+            &mut settings.sandbox.writable,
+            layer.sandbox.writable.map(|all| all.into_iter().map(|path| path.0.into()).collect()),
+        );
+        overlay(&mut settings.sandbox.network, layer.sandbox.network);
+        settings.effort.extend(layer.effort.into_iter().map(|(role, effort)| (role, effort.0)));
         layer.limits.apply(&mut settings.limits);
     }
 }
@@ -102,6 +136,7 @@ limits! {
     checks: Count, >;
     budget_usd: Budget, >;
     daily_budget_usd: Budget, >;
+    budget_tokens: LargeCount, >;
     attempts: Count, >;
     no_progress: Count, >;
     review_rounds: Count, >;

@@ -18,6 +18,6 @@ pub use freeze::{Flags, freeze};
 pub use home::Home;
 pub use propose::{Proposal, propose};
 pub use text::{read_plan, read_text};
-pub use user::{Notify, UserSettings};
+pub use user::{McpServer, Notify, UserSettings};
 
 pub const REPOSITORY_FILE: &str = ".cogway.toml";

@@ -1,7 +1,7 @@
 //! The user's own settings: the only ones that may name a program or hold a secret.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::civil::Time;
@@ -10,17 +10,23 @@ use super::Home;
 use super::file::SettingsFile;
 use super::layer::AgentTable;
 use super::mistake::listed;
-use crate::lifecycle::{Agent, AgentKind, Limits, Refusal};
+use crate::lifecycle::{Agent, AgentKind, ContextMode, Limits, Refusal, Role};
 use crate::process::Environment;
 
-const BUILT_IN: &str = "claude";
-const AGENTS_TO_COME: [&str; 3] = ["codex", "opencode", "gemini"];
+/// In the order in which one is picked for a user who has picked none: the name, the kind, the command,
+/// and a cheaper model that has a lasting name.
+const BUILT_IN: [(&str, AgentKind, &[&str], Option<&str>); 4] = [
+    ("claude", AgentKind::Claude, &["claude"], Some("haiku")),
+    ("codex", AgentKind::Codex, &["codex"], None),
+    ("opencode", AgentKind::Opencode, &["opencode"], None),
+    ("gemini", AgentKind::Gemini, &["gemini"], Some("flash")),
+];
 
 /// Not `Debug`, so that `[env]` cannot find its way into a log.
 #[derive(Clone)]
 pub struct UserSettings {
     pub(super) file: SettingsFile,
-    /// The built-in agent first, then the user's by name.
+    /// The built-in agents first, then the user's by name.
     agents: Vec<Agent>,
     env: BTreeMap<String, String>,
     notify: Notify,
@@ -34,14 +40,24 @@ pub struct Notify {
     pub quiet_hours: Option<(Time, Time)>,
 }
 
+/// One of the user's own MCP servers. Like `[env]`, it is read when a job starts and never stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct McpServer {
+    pub name: String,
+    /// Never empty.
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
 impl UserSettings {
     pub fn load(home: &Home) -> Result<Self> {
         let file = SettingsFile::read(&home.settings_file())?;
         let layer = file.layer.clone();
         let mut tables: BTreeMap<_, _> =
             layer.agents.into_iter().map(|(name, table)| (name.0, table)).collect();
-        let built_in = tables.remove(BUILT_IN).unwrap_or_default();
-        let agents = std::iter::once((BUILT_IN.to_owned(), built_in))
+        let built_in = BUILT_IN.map(|(name, ..)| (name.to_owned(), tables.remove(name).unwrap_or_default()));
+        let agents = built_in
+            .into_iter()
             .chain(tables)
             .map(|(name, table)| {
                 define(&name, table).map_err(|refusal| file.at(&format!("agents.{name}"), refusal))
@@ -74,6 +90,17 @@ impl UserSettings {
         env
     }
 
+    pub fn servers_for(&self, role: Role, env: &Environment) -> Vec<McpServer> {
+        let given = self.file.layer.mcp.iter().filter(|(_, table)| table.roles.contains(&role));
+        let servers = given.map(|(name, table)| {
+            let mut command = table.command.0.clone();
+            command[0] = spell_out_home(Path::new(&command[0]), env).display().to_string();
+            let env = table.env.iter().map(|(name, value)| (name.0.clone(), value.0.clone())).collect();
+            McpServer { name: name.0.clone(), command, env }
+        });
+        servers.collect()
+    }
+
     pub fn notify(&self) -> &Notify {
         &self.notify
     }
@@ -83,7 +110,7 @@ impl UserSettings {
         Ok(self.pick(spec, self.wraps(), env)?)
     }
 
-    /// Every agent that the user configured, and the built-in one if it is installed.
+    /// Every agent that the user configured, and the built-in ones that are installed.
     pub fn agents(&self, env: &Environment) -> Vec<Agent> {
         let configured = |agent: &Agent| self.file.has(&format!("agents.{}", agent.name));
         let all = self.agents.iter().map(|agent| expanded(agent, env));
@@ -116,10 +143,10 @@ impl UserSettings {
         let agents = self.agents(env);
         match agents.iter().find(|agent| self.is_installed(agent, env)).or(agents.first()) {
             Some(agent) => self.pick(&agent.name, self.wraps(), env),
-            None if self.wraps() => self.pick(BUILT_IN, true, env),
+            None if self.wraps() => self.pick(BUILT_IN[0].0, true, env),
             None => {
-                Err(Refusal::new("No coding agent is installed: `claude` is not on PATH.").hint(format!(
-                    "Install Claude Code and run `cogway daemon restart`, or describe another agent under \
+                Err(Refusal::new("No coding agent is installed: none of `claude`, `codex`, `opencode` and `gemini` is on PATH.").hint(format!(
+                    "Install one and run `cogway daemon restart`, or describe another agent under \
                  [agents.NAME] in {}. `cogway demo` needs none.",
                     self.file.path.display()
                 )))
@@ -136,11 +163,7 @@ impl UserSettings {
     }
 
     fn no_such_agent(&self, name: &str) -> Refusal {
-        let message = if AGENTS_TO_COME.contains(&name) {
-            format!("This version of cogway does not have the agent `{name}` built in.")
-        } else {
-            format!("There is no agent named `{name}`.")
-        };
+        let message = format!("There is no agent named `{name}`.");
         let names: Vec<_> = self.agents.iter().map(|agent| agent.name.as_str()).collect();
         let (names, file) = (listed(&names), self.file.path.display());
         Refusal::new(message)
@@ -162,20 +185,38 @@ fn define(name: &str, table: AgentTable) -> Result<Agent, Refusal> {
             r#"An agent reads: kind = "command" (or "claude"), command = ["/path/to/agent", "--flag"]."#,
         )
     };
-    let kind = table.kind.or((name == BUILT_IN).then_some(AgentKind::Claude)).ok_or_else(|| lacks("kind"))?;
-    let command = match (table.command, kind) {
-        (Some(command), _) => command.0,
-        (None, AgentKind::Claude) => vec![BUILT_IN.to_owned()],
-        (None, AgentKind::Command) => return Err(lacks("command")),
+    let by_name = BUILT_IN.iter().find(|(known, ..)| *known == name).map(|(_, kind, ..)| *kind);
+    let kind = match (table.kind, by_name) {
+        (Some(AgentKind::Acp), Some(dialect @ (AgentKind::Opencode | AgentKind::Gemini))) => dialect,
+        (given, by_name) => given.or(by_name).ok_or_else(|| lacks("kind"))?,
     };
-    Ok(Agent { name: name.to_owned(), kind, command, model: table.model.map(|model| model.0) })
+    let usual = BUILT_IN.iter().find(|(_, known, ..)| *known == kind);
+    let usual_command = usual.map(|(_, _, command, _)| command.iter().map(|&word| word.to_owned()).collect());
+    let command = table.command.map(|command| command.0).or(usual_command).ok_or_else(|| lacks("command"))?;
+    Ok(Agent {
+        model: table.model.map(|model| model.0),
+        small_model: table
+            .small_model
+            .map(|model| model.0)
+            .or(usual.and_then(|(.., model)| model.map(str::to_owned))),
+        effort: table.effort.map(|effort| effort.0),
+        context: table.context.unwrap_or(ContextMode::Fresh),
+        prices: table.prices,
+        keep_quota: table.keep_quota.map_or(0, |share| share.0),
+        ..Agent::new(name, kind, command)
+    })
 }
 
 /// `agent` with `~/` in its program spelled out.
 fn expanded(agent: &Agent, env: &Environment) -> Agent {
     let mut agent = agent.clone();
-    if let (Some(rest), Some(home)) = (agent.command[0].strip_prefix("~/"), env.get("HOME")) {
-        agent.command[0] = Path::new(home).join(rest).display().to_string();
-    }
+    agent.command[0] = spell_out_home(Path::new(&agent.command[0]), env).display().to_string();
     agent
+}
+
+pub(super) fn spell_out_home(path: &Path, env: &Environment) -> PathBuf {
+    match (path.strip_prefix("~"), env.get("HOME")) {
+        (Ok(rest), Some(home)) => Path::new(home).join(rest),
+        _ => path.to_owned(),
+    }
 }

@@ -30,6 +30,10 @@ macro_rules! checked {
 checked! {
     Filled(String) from String, by filled;
     Count(u32) from i64, by count;
+    LargeCount(u64) from i64, by large_count;
+    Percent(u8) from i64, by percent;
+    Folder(String) from String, by folder;
+    ServerName(String) from String, by server_name;
     Megabytes(u32) from u32, by Ok::<_, String>;
     Budget(Usd) from Usd, by budget;
     Duration(SignedDuration) from String, by duration;
@@ -56,6 +60,36 @@ fn count(number: i64) -> Result<u32, String> {
         _ if number < 1 => Err(format!("it must be at least 1, not {number}")),
         fitting => fitting.map_err(|_| format!("it may be at most {}", u32::MAX)),
     }
+}
+
+fn large_count(number: i64) -> Result<u64, String> {
+    u64::try_from(number)
+        .ok()
+        .filter(|&number| number > 0)
+        .ok_or(format!("it must be at least 1, not {number}"))
+}
+
+fn percent(number: i64) -> Result<u8, String> {
+    u8::try_from(number)
+        .ok()
+        .filter(|&share| share < 100)
+        .ok_or(format!("{number} is not a percentage from 0 to 99"))
+}
+
+fn folder(path: String) -> Result<String, String> {
+    if path.starts_with('/') || path.starts_with("~/") {
+        filled(path)
+    } else {
+        Err(format!("`{path}` must start with `/` or `~/`"))
+    }
+}
+
+/// Agents build tools' names from it, each in a way of its own.
+fn server_name(name: String) -> Result<String, String> {
+    if name == "cogway" || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-') {
+        return Err("a server's name is made of letters, digits and `-`, and is not `cogway`".to_owned());
+    }
+    filled(name)
 }
 
 pub fn budget(amount: Usd) -> Result<Usd, String> {

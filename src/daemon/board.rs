@@ -120,14 +120,15 @@ impl Core {
         inbox.sort_by_key(|item| item.id);
         let troubles = self.trouble.iter().map(|(trouble, _)| trouble).chain(&self.preferences.mistake);
         let settings = self.ledger.live().map(|feature| &feature.settings);
-        let mut agents = settings.flat_map(|settings| settings.roles.values().chain([&settings.agent]));
+        let mut agents = settings.flat_map(|settings| settings.agents());
         let conditions = self.conditions(Timestamp::now());
         Shared {
             inbox,
             spent_today_usd: commons.spent_on(conditions.today),
             daily_budget_usd: conditions.daily_budget(None),
             troubles: troubles.chain(self.ledger.unreadable.values()).cloned().collect(),
-            billing: agents.find_map(|agent| agent::billing(agent.kind, &self.preferences.job_environment)),
+            billing: agents
+                .find_map(|agent| (agent::traits(agent.kind).billing)(&self.preferences.job_environment)),
             quiet: self.is_quiet(),
         }
     }

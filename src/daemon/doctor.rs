@@ -6,15 +6,14 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use strum::VariantArray;
 
 use super::intake;
-use crate::agent;
+use crate::agent::{self, Login};
 use crate::api::{Diagnosis, Health};
 use crate::config::{Flags, Home, UserSettings};
 use crate::forge::Forge;
 use crate::git::Repository;
-use crate::lifecycle::{Agent, AgentKind, PermissionMode, Refusal, Role, Settings, markdown};
+use crate::lifecycle::{Agent, AgentKind, PermissionMode, Refusal, Settings, markdown};
 use crate::process::{self, Environment};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -98,9 +97,13 @@ impl Doctor<'_> {
             Err(error) => return self.refused("settings", Health::Failed, error),
         };
         self.warn("settings", warnings);
-        let agents = Role::VARIANTS.iter().map(|&role| settings.agent_for(role));
-        for agent in agents.map(|agent| (&agent.name, agent)).collect::<BTreeMap<_, _>>().into_values() {
-            self.agent(agent, &settings).await;
+        let installed = user.agents(&env);
+        let by_name: BTreeMap<_, _> =
+            installed.iter().chain(settings.agents()).map(|agent| (&agent.name, agent)).collect();
+        for agent in by_name.into_values() {
+            // An agent that is only installed keeps no feature from running.
+            let in_use = settings.agents().any(|used| used.name == agent.name);
+            self.agent(agent, &settings, if in_use { Health::Failed } else { Health::Warning }).await;
         }
     }
 
@@ -184,12 +187,12 @@ impl Doctor<'_> {
         }
     }
 
-    async fn agent(&mut self, agent: &Agent, settings: &Settings) {
-        let subject = format!("agent {}", agent.name);
+    async fn agent(&mut self, agent: &Agent, settings: &Settings, if_broken: Health) {
+        let (traits, name) = (agent::traits(agent.kind), &agent.name);
         if agent.kind == AgentKind::Command {
             let detail =
                 format!("{}; permissions and budgets cannot be applied to it", agent.command.join(" "));
-            return self.fine(&subject, detail);
+            return self.fine(&format!("agent {name}"), detail);
         }
         let words = |more: &[&'static str]| -> Vec<&str> {
             settings
@@ -200,44 +203,62 @@ impl Doctor<'_> {
                 .chain(more.iter().copied())
                 .collect()
         };
-        match self.probe(&words(&["--version"])).await {
-            Ok(version) => {
-                self.fine(&subject, format!("{version}; cogway is tested with {}", agent::TESTED_CLAUDE))
-            }
-            Err(error) => {
-                return self.bad(&subject, Health::Failed, format!("{error:#}"), "Install it again.");
-            }
+        let subject = format!("agent {name}");
+        match traits.tested_version {
+            None => self
+                .fine(&subject, format!("{}; cogway has not been tested with it", agent.command.join(" "))),
+            Some(tested) => match self.probe(&words(&["--version"])).await {
+                Ok(version) => self.fine(&subject, format!("{version}; cogway is tested with {tested}")),
+                Err(error) => {
+                    return self.bad(&subject, if_broken, format!("{error:#}"), "Install it again.");
+                }
+            },
         }
-        match self.probe(&words(&["auth", "status"])).await {
-            Ok(_) => self.fine(
-                "login",
+        let logged_in = match traits.login {
+            Login::Unknown => None,
+            Login::Probe(arguments) => Some(self.probe(&words(arguments)).await.is_ok()),
+            Login::Inspect(has_credentials) => Some(has_credentials(&self.env)),
+        };
+        let subject = format!("{name} login");
+        match logged_in {
+            Some(true) => self.fine(
+                &subject,
                 "there are credentials; whether they are valid shows at the first job".to_owned(),
             ),
-            Err(_) => {
-                self.bad("login", Health::Failed, "not logged in".to_owned(), "Run `claude`, and log in.")
-            }
+            Some(false) => self.bad(
+                &subject,
+                if_broken,
+                "not logged in".to_owned(),
+                &format!("Run `{}`, and log in.", agent.command[0]),
+            ),
+            None => self.fine(&subject, "cannot be told before the first job".to_owned()),
         }
-        self.found.extend(
-            agent::billing(agent.kind, &self.env).map(|payer| diagnosis("billing", Health::Ok, payer, None)),
-        );
+        if let Some(payer) = (traits.billing)(&self.env) {
+            self.fine(&format!("{name} billing"), payer);
+        }
         if settings.permissions == PermissionMode::Sandbox {
-            self.sandbox().await;
+            self.sandbox(&format!("{name} sandbox"), (traits.sandbox_probes)(agent)).await;
         }
     }
 
-    async fn sandbox(&mut self) {
-        for probe in process::SANDBOX_PROBES {
-            if let Err(error) = self.probe(probe).await {
+    async fn sandbox(&mut self, subject: &str, probes: Vec<Vec<String>>) {
+        if probes.is_empty() {
+            let detail =
+                "it has none, so all but checks and read-only commands will need your permission".to_owned();
+            return self.bad(
+                subject,
+                Health::Warning,
+                detail,
+                "`cogway approve --always` remembers a command.",
+            );
+        }
+        for probe in probes {
+            if let Err(error) = self.probe(&probe.iter().map(String::as_str).collect::<Vec<_>>()).await {
                 let detail = format!("it does not work, so commands will need your permission: {error:#}");
-                return self.bad(
-                    "sandbox",
-                    Health::Warning,
-                    detail,
-                    "On Linux, install bubblewrap and socat.",
-                );
+                return self.bad(subject, Health::Warning, detail, "On Linux, install bubblewrap and socat.");
             }
         }
-        self.fine("sandbox", "available".to_owned());
+        self.fine(subject, "it works".to_owned());
     }
 
     /// What a command that has passed printed.

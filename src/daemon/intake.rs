@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use strum::VariantArray;
 
 use super::core::{Core, Handle};
 use super::prompts;
@@ -15,7 +14,7 @@ use crate::config::{self, Flags, Home, UserSettings};
 use crate::git::{self, Repository};
 use crate::job::image_type;
 use crate::lifecycle::payload::{MAX_REQUEST_BYTES, Plan};
-use crate::lifecycle::{self, FeatureId, Origin, Refusal, Role, Settings};
+use crate::lifecycle::{self, FeatureId, Origin, Refusal, Settings};
 use crate::process::Environment;
 
 const TITLE_COLUMNS: usize = 72;
@@ -129,8 +128,9 @@ pub async fn settings_for(
             warnings.push(format!("`copy` names {path}, which is not in your checkout."));
         }
     }
-    let kinds: BTreeSet<_> = Role::VARIANTS.iter().map(|&role| settings.agent_for(role).kind).collect();
-    let wanted = kinds.into_iter().flat_map(agent::local_files).map(|path| (*path).to_owned());
+    let kinds: BTreeSet<_> = settings.agents().map(|agent| agent.kind).collect();
+    let wanted =
+        kinds.into_iter().flat_map(|kind| agent::traits(kind).local_files).map(|path| (*path).to_owned());
     let wanted: Vec<_> = wanted.chain(settings.copy).collect();
     settings.copy = repository.untracked_among(&wanted).await?;
     Ok((settings, warnings))

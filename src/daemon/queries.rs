@@ -101,9 +101,14 @@ impl Core {
             return Err(Refusal::new(format!("Feature {id} has no worktree.")).hint(hint));
         }
         let wrapped = |words: Vec<String>| settings.wrap.iter().cloned().chain(words).collect();
-        let interactive = thread.conversation.as_ref().and_then(|Conversation { role, .. }| {
-            let agent = settings.agent_for(*role);
-            agent::interactive(agent, thread.resumable_by(agent, *role)?)
+        let interactive = thread.conversation.as_ref().and_then(|Conversation { agent, id, .. }| {
+            let agent = feature
+                .jobs
+                .iter()
+                .rev()
+                .filter_map(|job| job.work.agent())
+                .find(|one| one.name == *agent)?;
+            (agent::traits(agent.kind).interactive)(agent, id)
         });
         Ok(Workbench {
             worktree: origin.worktree.clone(),

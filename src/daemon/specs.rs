@@ -72,6 +72,9 @@ impl Specs<'_> {
         let images =
             origin.attachments.iter().filter(|path| role != Role::Research && image_type(path).is_some());
         Ok(Assignment {
+            wind_up: (role.writes() && agent.context == ContextMode::Fresh).then_some(prompt.wind_up),
+            sandbox: settings.sandbox.clone(),
+            budget_tokens: settings.limits.budget_tokens.saturating_sub(self.feature.jobs.unpriced_tokens()),
             agent,
             prompt: prompt.whole,
             resume: conversation

@@ -41,6 +41,15 @@ impl Folder {
         self.0.join("material")
     }
 
+    /// Files that configure the agent. They may hold secrets, so they last no longer than its processes.
+    pub fn scratch(&self) -> PathBuf {
+        self.0.join("scratch")
+    }
+
+    pub fn clear_scratch(&self) -> io::Result<()> {
+        if self.scratch().exists() { fs::remove_dir_all(self.scratch()) } else { Ok(()) }
+    }
+
     /// `None` if a runner holds it.
     pub fn try_lock(&self) -> io::Result<Option<Lock>> {
         let file = self.lock_file()?;

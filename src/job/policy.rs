@@ -19,3 +19,17 @@ pub struct Policy {
     /// What a person has already allowed, exactly as it was asked.
     pub granted: Vec<Permission>,
 }
+
+/// Nothing is allowed unasked.
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            mode: PermissionMode::Ask,
+            may_write: false,
+            worktree: PathBuf::new(),
+            readable: vec![],
+            checks: vec![],
+            granted: vec![],
+        }
+    }
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Place, Policy};
 use crate::lifecycle::payload::Contract;
-use crate::lifecycle::{Agent, AgentKind, JobId, Limits, Oid, Position, Revision, Settling, Usd};
+use crate::lifecycle::{Agent, AgentKind, JobId, Limits, Oid, Position, Revision, Sandbox, Settling, Usd};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -83,7 +83,12 @@ pub struct Assignment {
     pub material: BTreeMap<String, Material>,
     pub contract: Contract,
     pub policy: Policy,
+    pub sandbox: Sandbox,
     pub budget: Usd,
+    /// What the job may use of tokens that have no price.
+    pub budget_tokens: u64,
+    /// What to tell the agent when its context window is nearly full.
+    pub wind_up: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -142,7 +142,7 @@ impl Draft {
         if self.jobs.spent() >= self.settings.limits.budget_usd {
             return self.get_stuck(Cause::Budget);
         }
-        let agent = self.settings.agent_for(role).clone();
+        let agent = self.settings.agent_for(role);
         let task = self.effort.as_ref().map(|effort| effort.task.clone());
         self.open_job(Work::Agent { role, agent, task });
     }

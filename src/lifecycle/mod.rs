@@ -4,6 +4,7 @@
 //! reads a clock, a disk or a source of randomness. All policy is in `decide`, so that changing it
 //! never changes what a stored log means.
 
+mod agent;
 pub mod commons;
 mod decide;
 mod event;
@@ -19,6 +20,7 @@ mod settings;
 mod state;
 mod steps;
 
+pub use agent::*;
 pub use decide::{Input, create, decide};
 pub use event::*;
 pub use ids::*;

@@ -86,3 +86,56 @@ pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
 }
+
+impl Usage {
+    /// The tokens that no dollar figure accounts for.
+    pub fn unpriced_tokens(&self) -> u64 {
+        let unpriced = !self.complete && self.cost == Usd::ZERO;
+        if unpriced { self.input_tokens.saturating_add(self.output_tokens) } else { 0 }
+    }
+}
+
+/// What one job has used so far, from an agent that knows no dollars.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tokens {
+    /// All of the input, of which `cached_input` is a part.
+    pub input: u64,
+    pub cached_input: u64,
+    pub output: u64,
+    /// False while the model has done work that these do not cover yet.
+    pub complete: bool,
+}
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    pub input: Usd,
+    /// The same as `input` if it is not given.
+    pub cached_input: Option<Usd>,
+    pub output: Usd,
+}
+
+impl Tokens {
+    pub fn at(self, prices: Option<Prices>) -> Usage {
+        let cost = prices.map(|Prices { input, cached_input, output }| {
+            let of = |tokens: u64, price: Usd| Usd(tokens.saturating_mul(price.0).div_ceil(1_000_000));
+            let fresh = self.input.saturating_sub(self.cached_input);
+            of(fresh, input) + of(self.cached_input, cached_input.unwrap_or(input)) + of(self.output, output)
+        });
+        let nothing = self.input == 0 && self.output == 0;
+        Usage {
+            cost: cost.unwrap_or_default(),
+            complete: self.complete && (cost.is_some() || nothing),
+            input_tokens: self.input,
+            output_tokens: self.output,
+        }
+    }
+}
+
+/// How much of a subscription's allowance is used, in whichever of its windows is fullest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quota {
+    pub used_percent: u8,
+    pub resets_at: Option<jiff::Timestamp>,
+}

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::payload::{Question, Submission};
-use super::{Commit, DiffStat, JobStatus, Position, Publication, Refusal, Revision, Usage};
+use super::{Commit, DiffStat, JobStatus, Position, Publication, Quota, Refusal, Revision, Usage};
 
 /// One line of a job's reports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub enum Report {
         text: String,
     },
     Usage(Usage),
+    Quota(Quota),
     PermissionAsked {
         request: u32,
         permission: Permission,

@@ -6,18 +6,23 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use super::Usd;
+use super::{Agent, Sandbox, Usd};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The agent of every role that `roles` does not name.
     pub agent: Agent,
     pub roles: BTreeMap<Role, Agent>,
+    /// How hard each role thinks, where that differs from its agent's own setting.
+    pub effort: BTreeMap<Role, String>,
+    /// Who takes a job, in this order, while its own agent is held.
+    pub fallback: Vec<Agent>,
     pub profile: Profile,
     pub gates: BTreeSet<Gate>,
     /// Pass every gate and take every recommended answer.
     pub auto: bool,
     pub permissions: PermissionMode,
+    pub sandbox: Sandbox,
     pub review: ReviewScope,
     /// The branch's name, with `{id}` and `{slug}` still to fill in.
     pub branch: String,
@@ -43,10 +48,13 @@ impl Settings {
         Self {
             agent,
             roles: BTreeMap::new(),
+            effort: BTreeMap::new(),
+            fallback: Vec::new(),
             profile: Profile::Standard,
             gates: BTreeSet::from([Gate::Plan, Gate::Publish]),
             auto: false,
             permissions: PermissionMode::Sandbox,
+            sandbox: Sandbox::default(),
             review: ReviewScope::Task,
             branch: "cogway/{id}-{slug}".to_owned(),
             done: None,
@@ -65,18 +73,20 @@ impl Settings {
         !self.auto && self.gates.contains(&gate)
     }
 
-    pub fn agent_for(&self, role: Role) -> &Agent {
-        self.roles.get(&role).unwrap_or(&self.agent)
+    /// The role's agent, with the model and effort that it has in that role.
+    pub fn agent_for(&self, role: Role) -> Agent {
+        let mut agent = self.roles.get(&role).unwrap_or(&self.agent).clone();
+        if role.is_small() && agent.model.is_none() {
+            agent.model.clone_from(&agent.small_model);
+        }
+        agent.effort = self.effort.get(&role).cloned().or(agent.effort);
+        agent
     }
-}
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Agent {
-    pub name: String,
-    pub kind: AgentKind,
-    /// The program and its first arguments. Never empty.
-    pub command: Vec<String>,
-    pub model: Option<String>,
+    /// Every agent that may be given a job. One may come more than once.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        [&self.agent].into_iter().chain(self.roles.values()).chain(&self.fallback)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +107,8 @@ pub struct Limits {
     pub checks: u32,
     pub budget_usd: Usd,
     pub daily_budget_usd: Usd,
+    /// Tokens for one feature, counting only jobs whose cost in dollars is not known.
+    pub budget_tokens: u64,
     /// Failed attempts at one task.
     pub attempts: u32,
     /// Turns in a row that leave a task at a tree it has had before.
@@ -130,6 +142,7 @@ impl Default for Limits {
             checks: 2,
             budget_usd: Usd::dollars(50),
             daily_budget_usd: Usd::dollars(200),
+            budget_tokens: 50_000_000,
             attempts: 10,
             no_progress: 3,
             review_rounds: 3,
@@ -174,8 +187,10 @@ macro_rules! keywords {
 keywords! {
     /// The one narrow job that an agent is given.
     Role { Inquire, Research, Design, Plan, Implement, ReviewTask, Review, Describe }
-    /// The protocol that an agent program speaks.
-    AgentKind { Claude, Command }
+    /// The protocol that an agent program speaks. `Opencode` and `Gemini` speak ACP, in ways of their own.
+    AgentKind { Claude, Codex, Acp, Opencode, Gemini, Command }
+    /// Whether an implementer starts each turn with an empty context, or goes on in one conversation.
+    ContextMode { Fresh, Continue }
     Profile { Quick, Planned, Standard }
     /// A point at which work waits for a person's approval.
     Gate { Inquiry, Research, Design, Plan, Task, Publish }
@@ -195,5 +210,10 @@ impl Role {
     /// Whether the role's changes to the worktree are kept.
     pub fn writes(self) -> bool {
         self == Self::Implement
+    }
+
+    /// Whether a cheaper model will do.
+    pub fn is_small(self) -> bool {
+        self == Self::Describe
     }
 }

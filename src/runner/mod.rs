@@ -36,7 +36,7 @@ pub async fn run(folder: Folder, home: Home) -> Result<()> {
     let reporter = Reporter::open(&folder, &lock, spec.job, &home)?;
     let inbound = Inbound::listen(&folder)?;
     let env = job_environment(&spec, &folder)?;
-    let mut job = Job { spec, folder, env, reporter, inbound };
+    let mut job = Job { spec, folder, env, user: None, reporter, inbound };
 
     let outcome = match job.add_users_variables(&home) {
         _ if earlier.contains(&Report::Started) => job.clean_up(earlier).await,
@@ -54,6 +54,8 @@ struct Job {
     folder: Folder,
     /// What every process of the job is given, the job's mark included.
     env: Environment,
+    /// `None` if the file cannot be read, which keeps nobody from cleaning up.
+    user: Option<UserSettings>,
     reporter: Reporter,
     inbound: Inbound,
 }
@@ -61,7 +63,7 @@ struct Job {
 impl Job {
     /// `[env]` is read here and now, so that its secrets are never stored.
     fn add_users_variables(&mut self, home: &Home) -> Result<()> {
-        self.env = UserSettings::load(home)?.job_environment(&self.env);
+        self.env = self.user.insert(UserSettings::load(home)?).job_environment(&self.env);
         Ok(())
     }
 
@@ -147,6 +149,7 @@ impl Job {
         if let Ending::SetUp { made } = ending {
             self.spec.place.excluded.extend_from_slice(made);
         }
+        self.folder.clear_scratch().context("Cannot clear the job's scratch folder")?;
         let (worktree, place) = (self.worktree(), &self.spec.place);
         worktree.clear_stale_locks().await?;
         let Some(settling) = self.spec.settling else { return Ok(Left::Unchanged) };

@@ -23,7 +23,7 @@ pub fn origin(base: Revision) -> Origin {
 }
 
 pub fn agent(name: &str) -> Agent {
-    Agent { name: name.into(), kind: AgentKind::Command, command: vec![name.into()], model: None }
+    Agent::new(name, AgentKind::Command, vec![name.into()])
 }
 
 pub fn check(run: &str, paths: &[&str], stage: CheckStage) -> Check {

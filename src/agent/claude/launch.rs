@@ -4,14 +4,23 @@ use anyhow::Context;
 use serde_json::{Value, json};
 
 use crate::agent::bridge::SERVER;
-use crate::agent::{Launch, Turn};
+use crate::agent::{Launch, Login, Traits, Turn};
 use crate::lifecycle::{Agent, PermissionMode, Usd};
-use crate::process::Environment;
+use crate::process::{Environment, SANDBOX_PROBES};
 
-pub const TESTED_VERSION: &str = "2.1.358";
+pub const TRAITS: Traits = Traits {
+    local_files: LOCAL_FILES,
+    tested_version: Some("2.1.358"),
+    login: Login::Probe(&["auth", "status"]),
+    billing: |env| Some(format!("Claude Code bills {}", payer(env))),
+    sandbox_probes: |_| {
+        SANDBOX_PROBES.iter().map(|probe| probe.iter().map(|&word| word.to_owned()).collect()).collect()
+    },
+    interactive: |agent, conversation| Some(command_line(agent, Some(conversation))),
+};
 
 /// `.claude/settings.local.json` is not among them: Claude Code reads the main checkout's from any worktree.
-pub const LOCAL_FILES: &[&str] = &[
+const LOCAL_FILES: &[&str] = &[
     "CLAUDE.md",
     "CLAUDE.local.md",
     ".claude/CLAUDE.md",
@@ -49,11 +58,15 @@ pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
     // Partial messages show that the model is at work long before its response is whole.
     command.extend(["--print", "--verbose", "--include-partial-messages"].map(String::from));
     command.extend(options.into_iter().flat_map(|(name, value)| [name.to_owned(), value]));
-    Ok(Launch { command, env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".to_owned(), "1".to_owned())] })
+    Ok(Launch {
+        command,
+        env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".to_owned(), "1".to_owned())],
+        files: vec![],
+    })
 }
 
 /// The user's own command for the agent, with its model and the conversation to continue.
-pub fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
+fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
     let mut command = agent.command.clone();
     command.extend(agent.model.iter().map(|model| format!("--model={model}")));
     command.extend(conversation.map(|id| format!("--resume={id}")));
@@ -61,7 +74,7 @@ pub fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
 }
 
 /// The first of these variables that is set decides, in Claude Code's own order.
-pub fn payer(env: &Environment) -> &'static str {
+fn payer(env: &Environment) -> &'static str {
     let payers = [
         ("CLAUDE_CODE_USE_BEDROCK", "your AWS account"),
         ("CLAUDE_CODE_USE_VERTEX", "your Google Cloud project"),

@@ -22,7 +22,7 @@ use super::{Adapter, Effect, Image, Launch, Turn, TurnEnd};
 use crate::job::Entry;
 use crate::lifecycle::Unavailable;
 use gate::Gate;
-pub use launch::{LOCAL_FILES, TESTED_VERSION, command_line, payer};
+pub use launch::TRAITS;
 pub use litter::remove_litter;
 use meter::Meter;
 use wire::{Assistant, BackgroundTask, Block, Event, System, TurnResult};

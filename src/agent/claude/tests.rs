@@ -21,12 +21,7 @@ struct Replay {
 
 impl Replay {
     fn new(mode: PermissionMode, recording: &'static str) -> Self {
-        let agent = Agent {
-            name: "claude".into(),
-            kind: AgentKind::Claude,
-            command: vec!["agent".into()],
-            model: None,
-        };
+        let agent = Agent::new("claude", AgentKind::Claude, vec!["agent".into()]);
         let policy = Policy {
             mode,
             may_write: true,
@@ -35,15 +30,7 @@ impl Replay {
             checks: Vec::new(),
             granted: Vec::new(),
         };
-        let turn = Turn {
-            agent,
-            message: "Begin.".into(),
-            resume: None,
-            images: Vec::new(),
-            policy,
-            budget: Usd::dollars(1),
-            bridge: vec!["bridge".into()],
-        };
+        let turn = Turn::new(agent, "Begin.", policy, Usd::dollars(1), vec!["bridge".into()]);
         let mut claude = Claude::new(turn).unwrap();
         let effects = claude.open();
         let prompt_id = sent(&effects).pop().unwrap()["uuid"].as_str().unwrap().to_owned();

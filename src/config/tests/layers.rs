@@ -23,9 +23,8 @@ fn flags_override_the_repository_which_overrides_the_user() {
     let settings = scratch.settings();
     assert_eq!((settings.profile, settings.review), (Profile::Planned, ReviewScope::Final));
     assert_eq!(settings.setup.as_deref(), Some("ours"));
-    let models =
-        [Role::Plan, Role::Review, Role::Implement].map(|role| settings.agent_for(role).model.as_deref());
-    assert_eq!(models, [Some("a"), Some("b:1"), None]);
+    let models = [Role::Plan, Role::Review, Role::Implement].map(|role| settings.agent_for(role).model);
+    assert_eq!(models.each_ref().map(Option::as_deref), [Some("a"), Some("b:1"), None]);
 
     let budget = Usd::dollars(900);
     let flags = Flags {

@@ -18,7 +18,7 @@ macro_rules! templates {
 
 const BUILT_IN: &[(&str, &str)] = templates! {
     "inquire.md" "research.md" "design.md" "plan.md" "implement.md" "review_task.md" "review.md" "describe.md"
-    "resume.md" "_cues.md" "_done.md" "_earlier_review.md" "_reviewing.md" "_situation.md" "_tools.md"
+    "resume.md" "wind_up.md" "_cues.md" "_done.md" "_earlier_review.md" "_reviewing.md" "_situation.md" "_tools.md"
 };
 
 pub struct Prompt {
@@ -26,6 +26,8 @@ pub struct Prompt {
     pub whole: String,
     /// For one that has had the whole prompt already.
     pub next_message: String,
+    /// For one whose context window is nearly full.
+    pub wind_up: String,
     pub material: BTreeMap<String, Material>,
 }
 
@@ -44,6 +46,7 @@ pub fn render(
     Ok(Prompt {
         whole: whole.map_err(broken)?,
         next_message: next_message.map_err(broken)?,
+        wind_up: render("wind_up.md").map_err(broken)?,
         material: briefing.files,
     })
 }

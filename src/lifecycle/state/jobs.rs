@@ -10,6 +10,7 @@ pub struct Jobs {
     all: Vector<Arc<Job>>,
     open: BTreeSet<JobId>,
     spent: Usd,
+    unpriced_tokens: u64,
     some_cost_unknown: bool,
 }
 
@@ -200,6 +201,11 @@ impl Jobs {
         self.spent
     }
 
+    /// The tokens of jobs that gave no cost.
+    pub fn unpriced_tokens(&self) -> u64 {
+        self.unpriced_tokens
+    }
+
     /// Whether every closed job has said what it cost.
     pub fn cost_complete(&self) -> bool {
         !self.some_cost_unknown
@@ -221,6 +227,10 @@ impl Jobs {
     pub(super) fn record_usage(&mut self, id: JobId, usage: Usage) {
         let before = self.get(id).and_then(|job| job.usage).unwrap_or_default();
         self.spent = self.spent.saturating_sub(before.cost) + usage.cost;
+        self.unpriced_tokens = self
+            .unpriced_tokens
+            .saturating_sub(before.unpriced_tokens())
+            .saturating_add(usage.unpriced_tokens());
         self.update(id, |job| job.usage = Some(usage));
     }
 

@@ -60,7 +60,9 @@ impl Draft {
         });
         // A job that has not begun is opened again, with whichever agent the role now has.
         let outdated = self.jobs.open_ones().filter(|job| match &job.work {
-            Work::Agent { role, agent, .. } => job.started_at.is_none() && agent != settings.agent_for(*role),
+            Work::Agent { role, agent, .. } => {
+                job.started_at.is_none() && *agent != settings.agent_for(*role)
+            }
             _ => false,
         });
         for job in outdated.filter(|job| !job.is_stopping()).map(|job| job.id).collect::<Vec<_>>() {

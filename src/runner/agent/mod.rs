@@ -48,14 +48,14 @@ impl Job {
         self.lay_out_material(assignment).await?;
         if let Some(resume) = &assignment.resume {
             let turn = self.turn(assignment, &resume.message, Some(&resume.conversation))?;
-            match self.take_turn(turn, desk).await? {
+            match self.take_turn(assignment, turn, desk).await? {
                 Finish::Ended(TurnEnd::UnknownConversation) => {}
                 finish => return Ok(finish),
             }
             self.reporter
                 .notice("The agent no longer has the conversation. Starting afresh from the documents.");
         }
-        self.take_turn(self.turn(assignment, &assignment.prompt, None)?, desk).await
+        self.take_turn(assignment, self.turn(assignment, &assignment.prompt, None)?, desk).await
     }
 
     fn turn(&self, assignment: &Assignment, message: &str, resume: Option<&str>) -> Result<Turn> {
@@ -70,18 +70,30 @@ impl Job {
             policy: assignment.policy.clone(),
             budget: assignment.budget,
             bridge: vec![program, "bridge".to_owned(), role, folder],
+            servers: self
+                .user
+                .iter()
+                .flat_map(|user| user.servers_for(assignment.contract.role, &self.env))
+                .collect(),
+            sandbox: assignment.sandbox.clone(),
+            env: self.env.clone(),
+            scratch: self.folder.scratch(),
         })
     }
 
-    async fn take_turn(&mut self, turn: Turn, desk: &mut Desk) -> Result<Finish> {
+    async fn take_turn(&mut self, assignment: &Assignment, turn: Turn, desk: &mut Desk) -> Result<Finish> {
         std::fs::write(self.folder.prompt(), &turn.message).context("Cannot keep the prompt")?;
         let adapter = agent::adapter(turn)?;
         let launch = adapter.launch();
+        std::fs::create_dir_all(self.folder.scratch()).context("Cannot make the job's scratch folder")?;
+        for (path, text) in &launch.files {
+            std::fs::write(path, text).with_context(|| format!("Cannot write {}", path.display()))?;
+        }
         let mut command = self.command(&launch.command)?;
         command.envs(launch.env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = command.as_std().get_program().display().to_string();
         match Child::spawn(command) {
-            Ok(child) => Session::new(self, desk, adapter).run(child).await,
+            Ok(child) => Session::new(self, assignment, desk, adapter).run(child).await,
             Err(error) => {
                 self.reporter.report(&Report::Usage(Usage { complete: true, ..Usage::default() }))?;
                 if error.kind() != ErrorKind::NotFound || !self.spec.place.path.exists() {

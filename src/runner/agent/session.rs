@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep_until};
 
 use super::watch::{Alarm, Watch};
 use crate::agent::{Adapter, Effect, TurnEnd};
-use crate::job::Entry;
-use crate::lifecycle::{AgentKind, Control, Ending, Exit, Refusal, Report};
+use crate::job::{Assignment, Entry};
+use crate::lifecycle::{AgentKind, Control, Ending, Exit, Refusal, Report, Usage};
 use crate::process::Child;
 use crate::runner::Job;
 use crate::runner::desk::Desk;
@@ -21,6 +21,9 @@ use crate::runner::shell::LAST_OUTPUT;
 
 /// One message of a protocol can hold a whole payload, or a whole file that is to be written.
 const LONGEST_MESSAGE_BYTES: usize = 16 << 20;
+
+/// Early enough to leave room for a handoff, and to come before an agent compacts its context by itself.
+const WIND_UP_PERCENT: u64 = 75;
 
 pub enum Finish {
     /// The runner ended it, for this reason.
@@ -49,6 +52,7 @@ enum Stage {
 
 pub struct Session<'a> {
     job: &'a mut Job,
+    assignment: &'a Assignment,
     desk: &'a mut Desk,
     adapter: Box<dyn Adapter>,
     /// Dropping it closes the agent's input, once all that was sent is written.
@@ -58,13 +62,22 @@ pub struct Session<'a> {
     /// The first reason for which the turn ended.
     finish: Option<Finish>,
     complaints: Excerpt,
+    /// It is said once at most.
+    wind_up: Option<&'a str>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(job: &'a mut Job, desk: &'a mut Desk, adapter: Box<dyn Adapter>) -> Self {
+    pub fn new(
+        job: &'a mut Job,
+        assignment: &'a Assignment,
+        desk: &'a mut Desk,
+        adapter: Box<dyn Adapter>,
+    ) -> Self {
         let watch = Watch::new(job.spec.limits.clone(), Instant::now());
         Self {
             job,
+            assignment,
+            wind_up: assignment.wind_up.as_deref(),
             desk,
             adapter,
             input: None,
@@ -164,6 +177,21 @@ impl<'a> Session<'a> {
         self.carry_out(effects)
     }
 
+    fn on_usage(&mut self, usage: Usage) -> Result<()> {
+        self.job.reporter.report(&Report::Usage(usage))?;
+        let spent =
+            usage.cost >= self.assignment.budget || usage.unpriced_tokens() >= self.assignment.budget_tokens;
+        if spent && self.stage == Stage::Working { self.cut_short(Ending::OutOfBudget) } else { Ok(()) }
+    }
+
+    fn on_context(&mut self, used: u64, window: u64) -> Result<()> {
+        let nearly_full = used.saturating_mul(100) >= window.saturating_mul(WIND_UP_PERCENT) && window > 0;
+        let text = self.wind_up.take_if(|_| nearly_full && self.stage == Stage::Working);
+        let Some(effects) = text.and_then(|text| self.adapter.tell(text)) else { return Ok(()) };
+        self.job.reporter.notice("The context window is nearly full, so the agent is told to hand off.");
+        self.carry_out(effects)
+    }
+
     fn on_alarm(&mut self, alarm: Alarm) -> Result<()> {
         let limits = &self.job.spec.limits;
         let fault = |message| Ending::Fault { error: Refusal::new(message) };
@@ -206,7 +234,10 @@ impl<'a> Session<'a> {
                 Effect::CloseInput => self.input = None,
                 Effect::Record(entry) => reporter.record(entry),
                 Effect::Conversation(id) => reporter.report(&Report::Conversation { id })?,
-                Effect::Usage(usage) => reporter.report(&Report::Usage(usage))?,
+                Effect::Usage(usage) => self.on_usage(usage)?,
+                Effect::Tokens(tokens) => self.on_usage(tokens.at(self.assignment.agent.prices))?,
+                Effect::Context { used, window } => self.on_context(used, window)?,
+                Effect::Quota(quota) => reporter.report(&Report::Quota(quota))?,
                 Effect::Ask { request, .. } if self.stage != Stage::Working => {
                     let effects = self.adapter.on_decision(request, Err("This job is over.".to_owned()));
                     self.carry_out(effects)?;

@@ -41,26 +41,15 @@ impl Scene {
         world.git(&["worktree", "add", "--detach", worktree.to_str().unwrap()]);
         let program = |name| programs().join(name).display().to_string();
         let socket = format!("UNIX-CONNECT:{}", world.root.join("bridge.sock").display());
+        let agent = Agent {
+            model: Some("opus".into()),
+            ..Agent::new("claude", AgentKind::Claude, vec![program("claude")])
+        };
+        let policy = Policy { mode, may_write: true, worktree: worktree.clone(), ..Policy::default() };
+        let bridge = vec![program("socat"), "STDIO".into(), socket];
         let turn = Turn {
-            agent: Agent {
-                name: "claude".into(),
-                kind: AgentKind::Claude,
-                command: vec![program("claude")],
-                model: Some("opus".into()),
-            },
-            message: "Begin.".into(),
-            resume: None,
-            images: Vec::new(),
-            policy: Policy {
-                mode,
-                may_write: true,
-                worktree: worktree.clone(),
-                readable: Vec::new(),
-                checks: Vec::new(),
-                granted: Vec::new(),
-            },
-            budget: Usd::dollars(10),
-            bridge: vec![program("socat"), "STDIO".into(), socket],
+            scratch: world.root.clone(),
+            ..Turn::new(agent, "Begin.", policy, Usd::dollars(10), bridge)
         };
         Self { world, model, worktree, turn }
     }
