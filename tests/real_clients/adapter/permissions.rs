@@ -184,6 +184,6 @@ async fn nothing_lets_a_denied_command_through() {
         let run = scene.run().await;
         let denial = |effect: &&Effect| matches!(effect, Effect::Record(Entry::ToolResult { text, failed: true }) if text.contains("not allowed"));
         assert_eq!(run.0.iter().filter(denial).count(), 2, "under {mode}");
-        assert_eq!(scene.world.git(&["branch", "--list", "kept"]), "kept");
+        assert_eq!(scene.world.git(&["branch", "--list", "kept"]).trim(), "kept");
     }
 }
