@@ -135,6 +135,8 @@ struct Context {
 }
 
 pub fn main() -> ExitCode {
+    // Fail points are compiled in for tests only, and otherwise this does nothing that matters.
+    let _fail_points = fail::FailScenario::setup();
     let cli = Cli::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let result = runtime.context("Cannot start").and_then(|runtime| {

@@ -35,7 +35,7 @@ pub async fn run(options: Options) -> Result<()> {
         user_home: env.get("HOME").map(PathBuf::from),
         banner: options.banner.clone(),
         zone: TimeZone::system(),
-        colour: env.get("NO_COLOR").is_none_or(|value| value.is_empty()),
+        colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
     };
     let (sender, events) = unbounded_channel();
     let mut tasks = JoinSet::new();

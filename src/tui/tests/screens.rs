@@ -8,6 +8,7 @@ pub fn views() -> Vec<(&'static str, World, &'static str)> {
     let mut away = World::busy();
     away.overview.last_watched = Some(ago(3000));
     away.overview.shared.troubles = vec!["The disk is full.".to_owned()];
+    away.overview.shared.billing = Some("Claude Code bills your subscription".to_owned());
     away.feature(9).repo = "/code/reports".into();
     let mut first_run = World::empty();
     first_run.proposal =

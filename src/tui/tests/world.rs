@@ -211,6 +211,7 @@ pub fn feature(id: u32, title: &str, phase: Phase, status: Status) -> FeatureSum
         base: Oid("b".repeat(40)),
         pull_request: None,
         publication: None,
+        published_at: None,
         cost_usd: Usd::cents(u64::from(id) * 31),
         cost_complete: true,
         budget_usd: Usd::dollars(50),

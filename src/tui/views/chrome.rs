@@ -39,7 +39,10 @@ pub fn header(app: &App, canvas: &mut Canvas, area: Rect) {
             Span::raw(" "),
         ],
     };
-    canvas.line(area, spread(left, right, area.width.into()));
+    let billing = shared.billing.iter().map(|billing| span(format!("{billing} · "), QUIET));
+    let with_billing: Vec<_> = billing.chain(right.clone()).collect();
+    let fits = left.iter().chain(&with_billing).map(Span::width).sum::<usize>() < area.width.into();
+    canvas.line(area, spread(left, if fits { with_billing } else { right }, area.width.into()));
 }
 
 /// Takes a row of `body` for each thing that must stay in view.

@@ -91,7 +91,9 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, body: Rect, footer: Rect) {
     match &mut app.dialog {
         Some(Dialog::Prompt(prompt)) => prompt.draw(canvas, body, sending),
         Some(Dialog::Confirm(confirm)) => confirm.draw(canvas, body),
-        Some(Dialog::Form) => app.form.draw(canvas, body, &app.cache, sending),
+        Some(Dialog::Form) => {
+            app.form.draw(canvas, body, &app.cache, app.board.shared.billing.as_deref(), sending)
+        }
         Some(Dialog::Filter(field)) => {
             draw_inline(canvas, footer, field, "filter by id, title or repository")
         }

@@ -10,11 +10,19 @@ use crate::tui::paint::*;
 const LABEL_WIDTH: usize = 14;
 
 impl Form {
-    pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect, cache: &Cache, sending: bool) {
+    pub fn draw(
+        &mut self,
+        canvas: &mut Canvas,
+        screen: Rect,
+        cache: &Cache,
+        billing: Option<&str>,
+        sending: bool,
+    ) {
         let width = (screen.width / 2).clamp(72, 100);
         let mut area =
             canvas.dialog(screen, "New feature", width, usize::from(screen.height / 2).clamp(18, 28));
         let mut state = self.state(cache, sending, area.width.into());
+        state.extend(billing.map(|billing| span(billing, QUIET).into()));
         state.truncate(5);
         canvas.lines(take_bottom(&mut area, state.len()), state);
         canvas.rule(take_bottom(&mut area, 1), "");

@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::{Outcome, Words, respond};
 use crate::api::{Ask, FeatureView, ItemView, text};
+use crate::lifecycle::markdown::{fenced, join, section};
 use crate::lifecycle::payload::{Finding, Severity};
 use crate::lifecycle::{Gate, Reply};
 use crate::tui::app::{Command, Effect, Order, Source};
@@ -170,7 +171,14 @@ impl Desk {
                 if focused { Span::styled(format!("▸ {name}"), ACCENT.bold()) } else { Span::raw(name) };
             canvas.rule(take_top(area, 1), label);
         }
-        self.document.draw(canvas, first, document);
+        // Where the other pane is taken by code, the document itself tells what changed in it.
+        match changes.as_ref().filter(|_| query.is_some()) {
+            Some(changes) => {
+                let changes = section("Changed since you last saw it", fenced(changes));
+                self.document.draw(canvas, first, &join([changes, "---".to_owned(), document.clone()]));
+            }
+            None => self.document.draw(canvas, first, document),
+        }
         let patch = match &query {
             Some(query) => cache.patch(query),
             None => Loading::Ready(&*self.revision.get_or_insert_with(|| revision(changes.as_deref()))),
