@@ -9,6 +9,7 @@
 set -eu
 
 claude_version=2.1.358
+codex_version=0.177.3
 conda_packages='gh=2.102.0 bubblewrap socat'
 debian_packages='gh bubblewrap socat libwrap0'
 
@@ -40,6 +41,18 @@ install_claude() {
     mkdir -p "$1/bin"
     npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "@anthropic-ai/$package@$claude_version" >&2
     ln -s "$1/node_modules/@anthropic-ai/$package/claude" "$1/bin/claude"
+}
+
+install_codex() {
+    command -v npm >/dev/null || fail 'npm is needed to install Codex.'
+    case $(uname -m) in
+        x86_64) build=linux-x64 ;;
+        aarch64) build=linux-arm64 ;;
+        *) fail "Codex is not built for $(uname -m)." ;;
+    esac
+    mkdir -p "$1/bin"
+    npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "@openai/codex@$codex_version-$build" >&2
+    ln -s "$1/node_modules/@openai/codex/vendor/$(uname -m)-unknown-linux-musl/bin/codex" "$1/bin/codex"
 }
 
 install_conda() {
@@ -75,6 +88,7 @@ install_ip() { unpack_debian "$1" iproute2 libbpf1 libelf1 libmnl0 libbsd0 libmd
 exec 9>"$store/lock"
 flock 9
 once "claude-$claude_version" install_claude
+once "codex-$codex_version" install_codex
 if command -v micromamba >/dev/null; then
     tools=conda-$(echo "$conda_packages" | cksum | cut -d' ' -f1)
     once "$tools" install_conda
@@ -99,6 +113,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/bin" "$scratch/home"
 ln -s "$store/claude-$claude_version/bin/claude" "$store/$tools/bin/gh" "$store/$tools/bin/bwrap" \
     "$store/$tools/bin/socat" "$scratch/bin"
+ln -s "$store/codex-$codex_version/bin/codex" "$scratch/bin"
 for program in sh bash env git awk basename cat chmod cp cut date diff dirname echo false find grep head id kill ln ls \
     mkdir mktemp mv printf ps pwd readlink rm rmdir sed sleep sort tail tee test touch tr true uname wc which xargs; do
     for folder in /usr/bin /bin /usr/local/bin; do
@@ -108,6 +123,12 @@ for program in sh bash env git awk basename cat chmod cp cut date diff dirname e
         fi
     done
 done
+
+# What a project's own tests need, for the tests that run them in an agent's sandbox.
+mkdir "$scratch/toolchain"
+sysroot=$(rustc --print sysroot)
+ln -s "$sysroot/bin/cargo" "$sysroot/bin/rustc" "$(command -v cc)" "$(command -v ld)" \
+    "$(node -p process.execPath)" "$scratch/toolchain"
 
 # Only root may make a network namespace, and anyone may be root in a user namespace.
 [ "$(id -u)" = 0 ] && as_root= || as_root=--map-root-user

@@ -4,9 +4,11 @@
 
 pub mod bridge;
 mod claude;
+mod codex;
 mod command;
 pub mod rules;
 mod traits;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
@@ -14,13 +16,15 @@ use crate::config::McpServer;
 use crate::job::{Entry, Policy};
 use crate::lifecycle::{Agent, AgentKind, Permission, Quota, Sandbox, Tokens, Unavailable, Usage, Usd};
 use crate::process::Environment;
+pub use codex::guard::answer as answer_codex_hook;
 pub use traits::{Login, Traits, traits};
+use transcript::{notice, shortened};
 
 /// The adapter for the protocol of the turn's agent.
 pub fn adapter(turn: Turn) -> anyhow::Result<Box<dyn Adapter>> {
     Ok(match turn.agent.kind {
         AgentKind::Claude => Box::new(claude::Claude::new(turn)?),
-        AgentKind::Codex => anyhow::bail!("There is no adapter for Codex."),
+        AgentKind::Codex => Box::new(codex::Codex::new(turn)?),
         AgentKind::Command => Box::new(command::Command::new(turn)),
         AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => {
             anyhow::bail!("There is no adapter for ACP.")
@@ -52,6 +56,8 @@ pub struct Turn {
     pub budget: Usd,
     /// The command line of the MCP server that offers `submit`, `ask_human` and `note`.
     pub bridge: Vec<String>,
+    /// cogway's own program, for an agent that has to run it as a hook.
+    pub cogway: PathBuf,
     /// The user's own MCP servers for this role. Their tools need no permission.
     pub servers: Vec<McpServer>,
     pub sandbox: Sandbox,
@@ -72,6 +78,7 @@ impl Turn {
             policy,
             budget,
             bridge,
+            cogway: PathBuf::new(),
             servers: vec![],
             sandbox: Sandbox::default(),
             env: Environment::default(),

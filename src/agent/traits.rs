@@ -41,7 +41,7 @@ impl Traits {
 pub fn traits(kind: AgentKind) -> &'static Traits {
     match kind {
         AgentKind::Claude => &super::claude::TRAITS,
-        AgentKind::Codex => &Traits::UNKNOWN,
+        AgentKind::Codex => &super::codex::TRAITS,
         AgentKind::Command => &Traits::UNKNOWN,
         AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => &Traits::UNKNOWN,
     }

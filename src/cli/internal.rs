@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::{Context, demo};
-use crate::agent::bridge;
+use crate::agent::{self, bridge};
 use crate::job::{Folder, ToolCall};
 use crate::lifecycle::Role;
 use crate::runner;
@@ -18,6 +18,11 @@ pub enum InternalCommand {
     Runner { folder: PathBuf },
     #[command(hide = true)]
     Bridge { role: Role, folder: PathBuf },
+    #[command(hide = true)]
+    CodexGuard {
+        #[arg(long)]
+        may_write: bool,
+    },
     #[command(hide = true)]
     DemoAgent { pace_ms: u64 },
 }
@@ -34,6 +39,9 @@ pub async fn run(context: &Context, command: InternalCommand) -> Result<()> {
                 async move { runner::call_tool(&folder, &ToolCall { tool, payload }).await }
             };
             bridge::serve(role, call).await
+        }
+        InternalCommand::CodexGuard { may_write } => {
+            context.output.raw(&agent::answer_codex_hook(std::io::stdin().lock(), may_write)?.to_string())
         }
         InternalCommand::DemoAgent { pace_ms } => {
             demo::play_agent(context, Duration::from_millis(pace_ms)).await

@@ -1,7 +1,9 @@
-//! Tests with the real Claude Code and gh against mock servers. Run them with `tests/real-clients.sh`.
+//! Tests with the real agent programs and gh against mock servers. Run them with `tests/real-clients.sh`.
 
 mod adapter;
+mod codex;
 mod github;
+mod harness;
 mod model;
 mod product;
 mod server;

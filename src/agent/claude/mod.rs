@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::bridge::SERVER;
-use super::{Adapter, Effect, Image, Launch, Turn, TurnEnd};
+use super::{Adapter, Effect, Image, Launch, Turn, TurnEnd, notice, shortened};
 use crate::job::Entry;
 use crate::lifecycle::Unavailable;
 use gate::Gate;
@@ -76,8 +76,7 @@ impl Adapter for Claude {
             Ok(event) => self.on_event(event),
             Err(error) => {
                 let is_json = error.is_data() && line.starts_with('{');
-                let output =
-                    (!is_json).then(|| Effect::Record(Entry::Output { text: tools::shortened(line) }));
+                let output = (!is_json).then(|| Effect::Record(Entry::Output { text: shortened(line) }));
                 output.into_iter().chain(self.gate.on_unreadable(line)).collect()
             }
         }
@@ -174,7 +173,7 @@ impl Claude {
         let record = |block| {
             let Block::ToolResult { tool_use_id, content, is_error } = block else { return None };
             self.running_tools.remove(&tool_use_id);
-            let text = tools::shortened(&content.map(wire::Content::into_text).unwrap_or_default());
+            let text = shortened(&content.map(wire::Content::into_text).unwrap_or_default());
             Some(Effect::Record(Entry::ToolResult { text, failed: is_error }))
         };
         blocks.into_iter().filter_map(record).collect()
@@ -261,7 +260,7 @@ impl Claude {
             let reason = result.terminal_reason.filter(|reason| reason != "completed")?;
             return Some(TurnEnd::Failed(format!("Claude Code stopped early ({reason}).")));
         }
-        let message = tools::shortened(&result.result.unwrap_or_else(|| result.errors.join("\n")));
+        let message = shortened(&result.result.unwrap_or_else(|| result.errors.join("\n")));
         Some(TurnEnd::Unavailable(match self.model_error.as_deref() {
             Some("rate_limit") => Unavailable::UsageLimit { resets_at: self.limit_resets_at },
             Some("server_error" | "overloaded") => Unavailable::Outage { message },
@@ -304,8 +303,4 @@ impl Claude {
     fn end(&mut self, end: TurnEnd) -> Option<Effect> {
         (std::mem::replace(&mut self.stage, Stage::Ended) != Stage::Ended).then_some(Effect::Ended(end))
     }
-}
-
-fn notice(text: String) -> Effect {
-    Effect::Record(Entry::Notice { text })
 }

@@ -4,10 +4,9 @@ use serde_json::Value;
 
 use crate::agent::bridge::SERVER;
 use crate::agent::rules::Action;
+use crate::agent::shortened;
 use crate::job::Entry;
 use crate::lifecycle::Permission;
-
-const MAX_RECORDED_BYTES: usize = 4 << 10;
 
 /// What a call would do, or `None` if it does nothing by itself that the rules care about.
 pub fn action(tool: &str, input: &Value) -> Option<Action> {
@@ -32,16 +31,6 @@ pub fn action(tool: &str, input: &Value) -> Option<Action> {
 pub fn call_entry(tool: &str, input: &Value) -> Entry {
     let detail = main_argument(tool, input).map_or_else(|| shortened(&input.to_string()), shortened);
     Entry::ToolCall { tool: own_tool(tool).unwrap_or(tool).to_owned(), detail }
-}
-
-/// Keeps the start and the end of a long text, where a command says what it did and how it went.
-pub fn shortened(text: &str) -> String {
-    if text.len() <= MAX_RECORDED_BYTES {
-        return text.to_owned();
-    }
-    let head_end = text.floor_char_boundary(MAX_RECORDED_BYTES / 2);
-    let tail_start = text.ceil_char_boundary(text.len() - MAX_RECORDED_BYTES / 2);
-    format!("{}\n[{} bytes left out]\n{}", &text[..head_end], tail_start - head_end, &text[tail_start..])
 }
 
 fn main_argument<'a>(tool: &str, input: &'a Value) -> Option<&'a str> {

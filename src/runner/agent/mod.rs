@@ -69,6 +69,7 @@ impl Job {
             images: images.map(|path| material::read_image(path)).collect::<Result<_>>()?,
             policy: assignment.policy.clone(),
             budget: assignment.budget,
+            cogway: program.clone().into(),
             bridge: vec![program, "bridge".to_owned(), role, folder],
             servers: self
                 .user

@@ -4,6 +4,7 @@
 //! format. To add a program, write its driver and add a `conform!` line.
 
 pub mod claude;
+pub mod codex;
 pub mod scenarios;
 pub mod script;
 pub mod stage;
@@ -67,3 +68,4 @@ macro_rules! conform {
 }
 
 conform!(with_claude, claude::Claude);
+conform!(with_codex, codex::Codex);
