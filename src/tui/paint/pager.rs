@@ -126,7 +126,7 @@ impl Pager {
         let travel = self.height.saturating_sub(length);
         let start = if self.top == last_top { travel } else { travel * self.top.entry / (hidden + 1) };
         for row in area.rows().skip(start).take(length) {
-            canvas.line(Rect { x: area.right(), width: 1, ..row }, Span::styled("▐", QUIET));
+            canvas.line(Rect { x: area.right(), width: 1, ..row }, Span::styled("▕", QUIET));
         }
     }
 }

@@ -198,7 +198,6 @@ impl World {
 pub fn feature(id: u32, title: &str, phase: Phase, status: Status) -> FeatureSummary {
     use Phase::*;
     FeatureSummary {
-        published_at: None,
         id: FeatureId(id),
         title: title.to_owned(),
         slug: "slug".to_owned(),

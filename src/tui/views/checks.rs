@@ -74,9 +74,11 @@ pub fn results(feature: &FeatureView, width: usize) -> Vec<Line<'static>> {
     match latest.as_slice() {
         [] if feature.summary.has_checks => paragraph("No check has run on this commit.", CAUTION, width),
         [] => paragraph(NO_CHECKS, CAUTION, width),
-        _ => {
-            latest.into_iter().map(describe).map(|(name, result)| spread(name, vec![result], width)).collect()
-        }
+        _ => latest
+            .into_iter()
+            .map(describe)
+            .map(|(name, result)| Line::from([name, vec![Span::raw("  "), result]].concat()))
+            .collect(),
     }
 }
 

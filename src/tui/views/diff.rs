@@ -89,7 +89,9 @@ impl View for DiffTab {
             let place = (self.file(patch), patch.files.len());
             self.files.draw_list(canvas, &mut area, place, |_, index| {
                 let file = &patch.files[index];
-                (vec![span(file.path.rsplit('/').next().unwrap_or_default(), PLAIN)], size(file))
+                // The name comes first, since it is the folder that gives way.
+                let (folder, name) = file.path.rsplit_once('/').unwrap_or(("", &file.path));
+                (vec![span(name, PLAIN), span(format!(" {folder}"), QUIET)], size(file))
             });
         }
         if let Some(patch) = canvas.loaded(area, scene.cache.patch(&query)) {

@@ -33,7 +33,7 @@ impl View for Timeline {
         let width = usize::from(area.width).min(120);
         self.0.draw(canvas, area, history.moments.len() + 1, |canvas, index| match index {
             0 => bars(&history.phases, width),
-            _ => vec![moment(canvas, &history.moments[history.moments.len() - index], width)],
+            _ => moment(canvas, &history.moments[history.moments.len() - index], width),
         });
     }
 }
@@ -56,10 +56,13 @@ fn bars(phases: &[PhaseTotal], width: usize) -> Vec<Line<'static>> {
     rows.chain([Line::default(), Line::styled("Latest first", QUIET)]).collect()
 }
 
-fn moment(canvas: &Canvas, moment: &Moment, width: usize) -> Line<'static> {
-    let what = vec![Span::styled(format!("{}  ", canvas.clock(moment.at)), QUIET), span(&moment.text, PLAIN)];
+fn moment(canvas: &Canvas, moment: &Moment, width: usize) -> Vec<Line<'static>> {
+    let time = Span::styled(format!("{}  ", canvas.clock(moment.at)), QUIET);
     let figures = moment.seconds.map(seconds).into_iter().chain(moment.cost_usd.map(|cost| cost.to_string()));
-    spread(what, dotted(figures.map(|figure| Span::styled(figure, QUIET))), width)
+    let words =
+        std::iter::once(span(&moment.text, PLAIN)).chain(figures.map(|figure| Span::styled(figure, QUIET)));
+    let lines = wrap(dotted(words), width.saturating_sub(time.width()));
+    hang(vec![time], lines)
 }
 
 fn seconds(count: u64) -> String {

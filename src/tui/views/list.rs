@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::outcome::size_of_change;
 use crate::api::{Ask, FeatureSummary, ItemView, text};
-use crate::lifecycle::{Gate, Phase, Publication, Status};
+use crate::lifecycle::{Gate, Phase, Publication, Status, Usd};
 use crate::tui::app::App;
 use crate::tui::board::{Board, Group, Subject, repository_name};
 use crate::tui::keys::{Action, Pane};
@@ -86,7 +86,8 @@ impl Rows<'_> {
         let repository =
             repository.map(|one| span(text::line(&repository_name(one), self.width / 4), QUIET.italic()));
         left.extend(dotted(repository.into_iter().chain(state)));
-        let cost = feature.filter(|_| self.width >= ROOMY || group == Group::Running);
+        let cost =
+            feature.filter(|one| self.width >= ROOMY || group == Group::Running && one.cost_usd > Usd::ZERO);
         let cost = cost.map(|one| Span::styled(text::cost(one.cost_usd, one.cost_complete), QUIET));
         lines.push(spread(left, dotted([Span::styled(time, QUIET)].into_iter().chain(cost)), self.width));
         lines
@@ -97,8 +98,7 @@ impl Rows<'_> {
         match (group, feature.phase) {
             (Group::Done, _) => vec![Span::styled(standing(feature), QUIET)],
             (_, Phase::Implementing) if total > 0 => {
-                let bar =
-                    bar(finished as f64 / total as f64, if self.width < ROOMY { 4 } else { 10 }, ACCENT);
+                let bar = bar(finished as f64 / total as f64, if self.width < ROOMY { 0 } else { 8 }, ACCENT);
                 bar.into_iter().chain([Span::raw(format!(" {finished}/{total}"))]).collect()
             }
             (Group::Published, _) => vec![],

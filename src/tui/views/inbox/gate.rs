@@ -155,6 +155,8 @@ impl Desk {
             }
             canvas.lines(take_top(&mut area, results.len()), results);
         }
+        let gap = usize::from(area.height > 18);
+        take_top(&mut area, gap);
         let wanted = changes.as_ref().filter(|_| query.is_none()).map(|changes| changes.lines().count() + 2);
         let (mut first, mut second) = self.split(area, document, wanted);
         let names = match (is_task_gate(item), &query) {
