@@ -28,6 +28,8 @@ pub struct Shared {
     pub daily_budget_usd: Usd,
     /// What the daemon cannot do or read, such as a database on a full disk.
     pub troubles: Vec<String>,
+    /// By agent, for those that have reported one for a window that is still open.
+    pub quotas: BTreeMap<String, Quota>,
     /// Who pays for the work in flight, where that can be told.
     pub billing: Option<String>,
     /// Whether the person has asked not to be disturbed at this hour.
@@ -321,10 +323,11 @@ pub enum Health {
     Failed,
 }
 
-/// Something that a person has allowed for good in one repository.
+/// Something that a person has allowed or denied for good in one repository.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     /// The repository's git directory.
     pub repo: PathBuf,
     pub permission: Permission,
+    pub stance: commons::Stance,
 }

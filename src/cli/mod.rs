@@ -108,7 +108,7 @@ enum Command {
     Merge(Target),
     /// Show what each feature takes on disk, and remove the worktrees of finished ones
     Gc(gc::GcArgs),
-    /// List or forget what you have allowed for good
+    /// List or forget what you have allowed or denied for good
     Rules(rules::RulesArgs),
 
     /// Control the daemon, which starts by itself when it is needed

@@ -32,6 +32,9 @@ pub struct RejectArgs {
     item: u32,
     /// What should change, or why not
     text: String,
+    /// Deny this command in this repository from now on, in every permission mode
+    #[arg(long)]
+    always: bool,
 }
 
 pub async fn answer(context: &Context, AnswerArgs { item, texts }: AnswerArgs) -> Result<()> {
@@ -42,8 +45,9 @@ pub async fn approve(context: &Context, ApproveArgs { item, always }: ApproveArg
     send(context, item, if always { Reply::AllowAlways } else { Reply::Approve }, "Approved").await
 }
 
-pub async fn reject(context: &Context, RejectArgs { item, text }: RejectArgs) -> Result<()> {
-    send(context, item, Reply::reject(text), "Rejected").await
+pub async fn reject(context: &Context, RejectArgs { item, text, always }: RejectArgs) -> Result<()> {
+    send(context, item, if always { Reply::DenyAlways { text } } else { Reply::reject(text) }, "Rejected")
+        .await
 }
 
 async fn send(context: &Context, item: u32, reply: Reply, done: &str) -> Result<()> {

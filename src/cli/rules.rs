@@ -20,21 +20,21 @@ pub async fn run(context: &Context, args: RulesArgs) -> Result<()> {
         let rule = context.client.rules().await?.into_iter().nth(number.wrapping_sub(1));
         let unknown =
             || Refusal::new(format!("There is no rule {number}.")).hint("Run `cogway rules` to see them.");
-        let Rule { repo, permission } = rule.ok_or_else(unknown)?;
+        let Rule { repo, permission, .. } = rule.ok_or_else(unknown)?;
         context.client.forget(repo, permission).await?;
     }
     context.output.show(context.client.rules().await?.as_slice(), |rules| {
         if rules.is_empty() {
-            return "Nothing is allowed for good. `cogway approve ITEM --always` does that.".to_owned();
+            return "There are no rules. `--always` on `cogway approve` or `reject` makes one.".to_owned();
         }
-        let rows = rules.iter().enumerate().map(|(index, Rule { repo, permission })| {
+        let rows = rules.iter().enumerate().map(|(index, Rule { repo, permission, stance })| {
             [
                 (index + 1).to_string(),
                 repo.display().to_string(),
-                permission.tool.clone(),
+                format!("{stance} {}", permission.tool),
                 text::spelled_out(&permission.detail),
             ]
         });
-        table([["RULE", "REPOSITORY", "KIND", "ALLOWED"].map(String::from)].into_iter().chain(rows))
+        table([["RULE", "REPOSITORY", "KIND", "WHAT"].map(String::from)].into_iter().chain(rows))
     })
 }

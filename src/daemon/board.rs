@@ -127,6 +127,12 @@ impl Core {
             spent_today_usd: commons.spent_on(conditions.today),
             daily_budget_usd: conditions.daily_budget(None),
             troubles: troubles.chain(self.ledger.unreadable.values()).cloned().collect(),
+            quotas: commons
+                .quotas
+                .iter()
+                .filter(|(_, quota)| quota.resets_at.is_none_or(|at| at > Timestamp::now()))
+                .map(|(agent, quota)| (agent.clone(), *quota))
+                .collect(),
             billing: agents
                 .find_map(|agent| (agent::traits(agent.kind).billing)(&self.preferences.job_environment)),
             quiet: self.is_quiet(),

@@ -120,7 +120,11 @@ impl Core {
 
     pub fn rules(&self) -> Vec<Rule> {
         let by_repository = self.ledger.commons.rules.iter().flat_map(|(repo, permissions)| {
-            permissions.iter().map(|permission| Rule { repo: repo.clone(), permission: permission.clone() })
+            permissions.iter().map(|(permission, &stance)| Rule {
+                repo: repo.clone(),
+                permission: permission.clone(),
+                stance,
+            })
         });
         by_repository.collect()
     }

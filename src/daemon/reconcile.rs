@@ -43,6 +43,7 @@ impl Core {
                 self.look_at(job)?;
             }
             self.send_controls(job)?;
+            self.find_stand_in(job)?;
         }
         // What has just been read may have closed jobs and opened others.
         if self.stirred {
@@ -121,6 +122,19 @@ impl Core {
         }
         change.cursor = Some((job, position));
         self.commit(change)
+    }
+
+    /// Only while no runner has been given the job's spec, which names its agent.
+    fn find_stand_in(&mut self, job: JobId) -> Result<(), Refusal> {
+        let holds = &self.ledger.commons.holds;
+        let agent = self.open_job(job).and_then(|(_, job)| job.work.agent());
+        let hold = agent.and_then(|agent| holds.get(&agent.name));
+        // A hold with no end is in the inbox, and another vendor's bill is no answer to it.
+        if hold.is_none_or(|hold| hold.until.is_none()) || self.runs.get(&job).is_some_and(|run| run.watched)
+        {
+            return Ok(());
+        }
+        self.decide(job.feature, Input::AgentHeld { job, held: holds.keys().cloned().collect() })
     }
 
     fn send_controls(&mut self, id: JobId) -> Result<(), Refusal> {
@@ -225,11 +239,12 @@ fn take_report(
     day: jiff::civil::Date,
 ) -> Result<(), Refusal> {
     let spent = |change: &Change| change.feature().map(|feature| feature.jobs.spent()).unwrap_or_default();
-    let agent = change
-        .feature()
-        .and_then(|feature| feature.jobs.get(job)?.work.agent())
-        .map(|agent| agent.name.clone());
-    match (&report, agent) {
+    let agent = change.feature().and_then(|feature| feature.jobs.get(job)?.work.agent());
+    let keep = agent.map_or(0, |agent| agent.keep_quota);
+    match (&report, agent.map(|agent| agent.name.clone())) {
+        (&Report::Quota(quota), Some(agent)) => {
+            change.decide_commons(commons::Input::QuotaSeen { agent, quota, keep })?
+        }
         (Report::Finished(Outcome { ending: Ending::Unavailable { why }, .. }), Some(agent)) => {
             change.decide_commons(commons::Input::AgentUnavailable { agent, why: why.clone() })?;
         }

@@ -6,7 +6,7 @@ use super::prompts;
 use crate::config::Home;
 use crate::forge::neutralize;
 use crate::job::{Action, Assignment, Folder, Place, Policy, Resumption, Spec, image_type};
-use crate::lifecycle::commons::Commons;
+use crate::lifecycle::commons::{Commons, Stance};
 use crate::lifecycle::payload::Contract;
 use crate::lifecycle::*;
 
@@ -67,7 +67,10 @@ impl Specs<'_> {
     fn assignment(&self, job: &Job, role: Role, agent: Agent) -> Result<Assignment, Refusal> {
         let Feature { settings, graph, origin, thread, .. } = self.feature;
         let prompt = prompts::render(self.feature, role, &agent, self.home, &self.material_of(job))?;
-        let conversation = thread.resumable_by(&agent, role).map(str::to_owned);
+        let resumed = thread.resumable_by(&agent, role).map(|id| (id, &prompt.next_message));
+        let resume = resumed.or_else(|| Some((self.feature.continued_by(&agent, role)?, &prompt.whole)));
+        let resume =
+            resume.map(|(id, message)| Resumption { conversation: id.to_owned(), message: message.clone() });
         let tasks = graph.iter().filter(|_| role.writes()).map(|task| task.spec.id.clone());
         let images =
             origin.attachments.iter().filter(|path| role != Role::Research && image_type(path).is_some());
@@ -77,8 +80,7 @@ impl Specs<'_> {
             budget_tokens: settings.limits.budget_tokens.saturating_sub(self.feature.jobs.unpriced_tokens()),
             agent,
             prompt: prompt.whole,
-            resume: conversation
-                .map(|conversation| Resumption { conversation, message: prompt.next_message }),
+            resume,
             images: images.cloned().collect(),
             material: prompt.material,
             contract: Contract {
@@ -103,7 +105,7 @@ impl Specs<'_> {
         let attached = origin.attachments.iter().filter(|_| job.work.role() != Some(Role::Research));
         let own_check = feature.active_task().and_then(|task| task.spec.check.clone());
         let checks = settings.checks.iter().map(|check| check.run.clone()).chain(settings.setup.clone());
-        let remembered = self.commons.rules.get(&origin.repo.git_dir).into_iter().flatten();
+        let remembered = |wanted| self.commons.rules_of(&origin.repo.git_dir, wanted).cloned();
         Policy {
             mode: settings.permissions,
             may_write: job.work.role().is_some_and(Role::writes),
@@ -112,7 +114,8 @@ impl Specs<'_> {
                 .chain(attached.filter_map(|path| Some(path.parent()?.to_owned())))
                 .collect(),
             checks: checks.chain(own_check.filter(|check| feature.is_vetted(check))).collect(),
-            granted: remembered.chain(&feature.thread.granted).cloned().collect(),
+            granted: remembered(Stance::Allow).chain(feature.thread.granted.iter().cloned()).collect(),
+            denied: remembered(Stance::Deny).collect(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::core::Core;
 use crate::api::Steering;
 use crate::config::{self, UserSettings};
+use crate::lifecycle::commons::Stance;
 use crate::lifecycle::{FeatureId, Input, ItemId, Need, Refusal, Reply, commons};
 use crate::store::Scope;
 
@@ -15,14 +16,20 @@ impl Core {
             (Scope::Feature(feature), item) => (feature, item),
         };
         let mut change = self.ledger.change(Some(feature))?;
-        if let (Reply::AllowAlways, Some(feature)) = (&reply, change.feature()) {
+        let stance = match reply {
+            Reply::AllowAlways => Some(Stance::Allow),
+            Reply::DenyAlways { .. } => Some(Stance::Deny),
+            _ => None,
+        };
+        if let Some((stance, feature)) = stance.zip(change.feature()) {
             let Need::Permission { permission, .. } = feature.inbox.get(item)?.need.clone() else {
-                return Err(Refusal::new("Only a permission request can be allowed for good.")
+                return Err(Refusal::new("Only a permission request can be decided for good.")
                     .hint("Leave out --always."));
             };
             change.decide_commons(commons::Input::Remember {
                 repo: feature.origin.repo.git_dir.clone(),
                 permission,
+                stance,
             })?;
         }
         change.decide(Input::Reply { item, reply })?;

@@ -18,6 +18,8 @@ pub struct Policy {
     pub checks: Vec<String>,
     /// What a person has already allowed, exactly as it was asked.
     pub granted: Vec<Permission>,
+    /// What a person has denied for good. It wins over everything that would allow it.
+    pub denied: Vec<Permission>,
 }
 
 /// Nothing is allowed unasked.
@@ -30,6 +32,7 @@ impl Default for Policy {
             readable: vec![],
             checks: vec![],
             granted: vec![],
+            denied: vec![],
         }
     }
 }

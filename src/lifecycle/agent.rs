@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentKind, ContextMode, Prices};
+use super::{AgentKind, ContextMode, Prices, Role};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Agent {
@@ -37,6 +37,11 @@ impl Agent {
             prices: None,
             keep_quota: 0,
         }
+    }
+
+    pub(super) fn in_role(&self, role: Role) -> Self {
+        let small = self.small_model.as_ref().filter(|_| role.is_small());
+        Self { model: self.model.as_ref().or(small).cloned(), ..self.clone() }
     }
 }
 

@@ -1,15 +1,16 @@
 //! The small machine for what all features share: agents' holds, the day's spending, room on the
 //! disk, and remembered permissions. It has the same shape as a feature's, and a log of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Event, Inbox, ItemNumber, Permission, Refusal, Remedy, Reply, Unavailable, Usd, markdown, raised_budget,
+    Event, Inbox, ItemNumber, Permission, Quota, Refusal, Remedy, Reply, Unavailable, Usd, markdown,
+    raised_budget,
 };
 
 const FIRST_BACKOFF: SignedDuration = SignedDuration::from_mins(1);
@@ -27,8 +28,10 @@ pub struct Commons {
     /// Kept by day, since a report or a reply can come after its day has ended.
     spent: BTreeMap<Date, Usd>,
     raised_budgets: BTreeMap<Date, Usd>,
-    /// What people have allowed for good, by the repository's git directory.
-    pub rules: BTreeMap<PathBuf, BTreeSet<Permission>>,
+    /// What each agent last said of its subscription.
+    pub quotas: BTreeMap<String, Quota>,
+    /// What people have decided for good, by the repository's git directory.
+    pub rules: BTreeMap<PathBuf, BTreeMap<Permission, Stance>>,
     pub inbox: Inbox<Halt>,
 }
 
@@ -37,6 +40,14 @@ pub struct Hold {
     pub why: Unavailable,
     /// `None` until a person says that it is mended.
     pub until: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Stance {
+    Allow,
+    Deny,
 }
 
 /// Something that stops work across features.
@@ -57,6 +68,12 @@ pub enum Input {
         agent: String,
         why: Unavailable,
     },
+    /// `keep` is the percentage that the user keeps for themselves.
+    QuotaSeen {
+        agent: String,
+        quota: Quota,
+        keep: u8,
+    },
     AgentWorked {
         agent: String,
     },
@@ -75,6 +92,7 @@ pub enum Input {
     Remember {
         repo: PathBuf,
         permission: Permission,
+        stance: Stance,
     },
     Forget {
         repo: PathBuf,
@@ -88,10 +106,11 @@ pub enum Input {
 pub enum Fact {
     Held { agent: String, hold: Hold },
     Released { agent: String },
+    QuotaSeen { agent: String, quota: Quota },
     Recovered { agent: String },
     Spent { day: Date, amount: Usd },
     BudgetRaised { day: Date, budget: Usd },
-    Remembered { repo: PathBuf, permission: Permission },
+    Remembered { repo: PathBuf, permission: Permission, stance: Stance },
     Forgotten { repo: PathBuf, permission: Permission },
     ItemOpened { item: ItemNumber, halt: Halt },
     ItemClosed { item: ItemNumber },
@@ -106,9 +125,10 @@ pub fn decide(commons: &Commons, input: Input, now: Timestamp) -> Result<Vec<Eve
         }
         Input::Spent { day, amount } if amount > Usd::ZERO => vec![Fact::Spent { day, amount }],
         Input::AgentWorked { .. } | Input::Spent { .. } => vec![],
+        Input::QuotaSeen { agent, quota, keep } => commons.on_quota(agent, quota, keep, now),
         Input::Scheduled { halts } => commons.mirror(halts),
         Input::Reply { item, reply } => commons.on_reply(item, reply)?,
-        Input::Remember { repo, permission } => vec![Fact::Remembered { repo, permission }],
+        Input::Remember { repo, permission, stance } => vec![Fact::Remembered { repo, permission, stance }],
         Input::Forget { repo, permission } => vec![Fact::Forgotten { repo, permission }],
     };
     Ok(facts.into_iter().map(|fact| Event { at: now, fact }).collect())
@@ -124,6 +144,9 @@ impl Commons {
             Fact::Released { agent } => {
                 self.holds.remove(&agent);
             }
+            Fact::QuotaSeen { agent, quota } => {
+                self.quotas.insert(agent, quota);
+            }
             Fact::Recovered { agent } => {
                 self.strikes.remove(&agent);
             }
@@ -131,8 +154,8 @@ impl Commons {
             Fact::BudgetRaised { day, budget } => {
                 self.raised_budgets.insert(day, budget);
             }
-            Fact::Remembered { repo, permission } => {
-                self.rules.entry(repo).or_default().insert(permission);
+            Fact::Remembered { repo, permission, stance } => {
+                self.rules.entry(repo).or_default().insert(permission, stance);
             }
             Fact::Forgotten { repo, permission } => {
                 self.rules.entry(repo).or_default().remove(&permission);
@@ -151,6 +174,15 @@ impl Commons {
         self.raised_budgets.get(&day).map_or(configured, |&raised| raised.max(configured))
     }
 
+    pub fn rules_of(&self, repo: &Path, wanted: Stance) -> impl Iterator<Item = &Permission> {
+        self.rules
+            .get(repo)
+            .into_iter()
+            .flatten()
+            .filter(move |(_, stance)| **stance == wanted)
+            .map(|(rule, _)| rule)
+    }
+
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.holds.values().filter_map(|hold| hold.until).min()
     }
@@ -165,6 +197,16 @@ impl Commons {
         released.chain(yesterday.map(|item| Fact::ItemClosed { item: item.number })).collect()
     }
 
+    fn on_quota(&self, agent: String, quota: Quota, keep: u8, now: Timestamp) -> Vec<Fact> {
+        let is_news = self.quotas.get(&agent) != Some(&quota);
+        let seen = is_news.then(|| Fact::QuotaSeen { agent: agent.clone(), quota });
+        let current = quota.resets_at.is_none_or(|at| at > now);
+        let rest_is_the_users = keep > 0 && current && quota.used_percent.saturating_add(keep) >= 100;
+        let held = rest_is_the_users
+            .then(|| self.hold(agent, Unavailable::QuotaKept { resets_at: quota.resets_at }, now));
+        seen.into_iter().chain(held.unwrap_or_default()).collect()
+    }
+
     /// Jobs that ran side by side all meet the same wall, and only the first one counts.
     fn hold(&self, agent: String, why: Unavailable, now: Timestamp) -> Vec<Fact> {
         if self.holds.contains_key(&agent) {
@@ -174,10 +216,15 @@ impl Commons {
         let backoff = FIRST_BACKOFF.saturating_mul(1 << strikes.min(16)).min(LONGEST_BACKOFF);
         let wait = match why {
             _ if strikes >= MOST_HOLDS => None,
-            Unavailable::UsageLimit { resets_at: Some(at) } if at > now => {
+            Unavailable::UsageLimit { resets_at: Some(at) }
+            | Unavailable::QuotaKept { resets_at: Some(at) }
+                if at > now =>
+            {
                 Some(at.duration_since(now).min(LONGEST_STATED_WAIT))
             }
-            Unavailable::UsageLimit { .. } | Unavailable::Outage { .. } => Some(backoff),
+            Unavailable::UsageLimit { .. } | Unavailable::QuotaKept { .. } | Unavailable::Outage { .. } => {
+                Some(backoff)
+            }
             Unavailable::LoggedOut { .. }
             | Unavailable::Billing { .. }
             | Unavailable::MissingProgram { .. } => None,
@@ -272,7 +319,7 @@ impl Halt {
                 Unavailable::Outage { message } => {
                     (message.as_str(), "It has failed for many hours. Retry when it is back.")
                 }
-                Unavailable::UsageLimit { .. } => {
+                Unavailable::UsageLimit { .. } | Unavailable::QuotaKept { .. } => {
                     ("usage limit", "It has lasted for many hours. Retry when it is over.")
                 }
             },

@@ -1,5 +1,6 @@
 //! From an input to the events that it causes.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -16,6 +17,11 @@ pub enum Input {
     },
     /// Time has passed, or the daemon has started.
     Tick,
+    /// The job's agent is held, and so are all of these.
+    AgentHeld {
+        job: JobId,
+        held: BTreeSet<String>,
+    },
     /// The feature that this one comes after has been published, or else cancelled.
     PredecessorEnded {
         published: bool,
@@ -50,6 +56,7 @@ pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Eve
     match input {
         Input::Report { job, report } => draft.on_report(job, report),
         Input::Tick => {}
+        Input::AgentHeld { job, held } => draft.on_agent_held(job, &held),
         Input::PredecessorEnded { published } => draft.on_predecessor_ended(published),
         Input::Reply { item, reply } => draft.on_reply(item, reply)?,
         Input::Pause => draft.pause()?,
@@ -139,8 +146,8 @@ impl Draft {
 
     /// The one way to an agent, and so the one place where the budget is asked.
     pub fn call_agent(&mut self, role: Role) {
-        if self.jobs.spent() >= self.settings.limits.budget_usd {
-            return self.get_stuck(Cause::Budget);
+        if let Some(cause) = self.spent_budget() {
+            return self.get_stuck(cause);
         }
         let agent = self.settings.agent_for(role);
         let task = self.effort.as_ref().map(|effort| effort.task.clone());

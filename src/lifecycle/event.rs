@@ -43,6 +43,11 @@ pub enum Fact {
         job: JobId,
         work: Work,
     },
+    /// A job that has not begun goes to another agent, since its own is held.
+    JobReassigned {
+        job: JobId,
+        agent: Agent,
+    },
     JobStarted {
         job: JobId,
     },

@@ -130,6 +130,10 @@ pub enum Unavailable {
     UsageLimit {
         resets_at: Option<Timestamp>,
     },
+    /// What is left of the subscription is the share that the user keeps.
+    QuotaKept {
+        resets_at: Option<Timestamp>,
+    },
     /// The model service is down or overloaded.
     Outage {
         message: String,
@@ -253,6 +257,7 @@ impl std::fmt::Display for Unavailable {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(match self {
             Self::UsageLimit { .. } => "usage limit",
+            Self::QuotaKept { .. } => "the rest of the quota is yours",
             Self::Outage { .. } => "service outage",
             Self::LoggedOut { .. } => "not logged in",
             Self::Billing { .. } => "no credit",

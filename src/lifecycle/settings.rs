@@ -75,12 +75,13 @@ impl Settings {
 
     /// The role's agent, with the model and effort that it has in that role.
     pub fn agent_for(&self, role: Role) -> Agent {
-        let mut agent = self.roles.get(&role).unwrap_or(&self.agent).clone();
-        if role.is_small() && agent.model.is_none() {
-            agent.model.clone_from(&agent.small_model);
-        }
-        agent.effort = self.effort.get(&role).cloned().or(agent.effort);
-        agent
+        let own = self.roles.get(&role).unwrap_or(&self.agent).in_role(role);
+        Agent { effort: self.effort.get(&role).or(own.effort.as_ref()).cloned(), ..own }
+    }
+
+    /// The role's agent and then its stand-ins. They keep their own effort, whose words are each vendor's.
+    pub fn candidates_for(&self, role: Role) -> impl Iterator<Item = Agent> {
+        [self.agent_for(role)].into_iter().chain(self.fallback.iter().map(move |agent| agent.in_role(role)))
     }
 
     /// Every agent that may be given a job. One may come more than once.

@@ -22,14 +22,7 @@ struct Replay {
 impl Replay {
     fn new(mode: PermissionMode, recording: &'static str) -> Self {
         let agent = Agent::new("claude", AgentKind::Claude, vec!["agent".into()]);
-        let policy = Policy {
-            mode,
-            may_write: true,
-            worktree: "/worktree".into(),
-            readable: Vec::new(),
-            checks: Vec::new(),
-            granted: Vec::new(),
-        };
+        let policy = Policy { mode, may_write: true, worktree: "/worktree".into(), ..Policy::default() };
         let turn = Turn::new(agent, "Begin.", policy, Usd::dollars(1), vec!["bridge".into()]);
         let mut claude = Claude::new(turn).unwrap();
         let effects = claude.open();

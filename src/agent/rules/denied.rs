@@ -9,6 +9,7 @@ const STASHING: &str = "Stashing is not allowed, since every worktree shares the
 const SWITCHING: &str = "Switching branches is not allowed, since this worktree belongs to one feature. \
                          To put a file back, use `git restore FILE` or `git checkout -- FILE`.";
 const DELETING: &str = "Deleting or renaming a branch is not allowed, since the branches are the user's.";
+pub const BY_THE_PERSON: &str = "The person has denied this for good. Do not try it in another form.";
 
 /// Programs that run a command given among their arguments.
 const WRAPPERS: &[&str] = &[
@@ -20,22 +21,27 @@ const GIT_OPTIONS_WITH_VALUE: &[&str] =
     &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
 const MAX_NESTED_SHELLS: u32 = 8;
 
-/// Why the script is denied, if any part of it is.
-pub fn reason(script: &Script) -> Option<&'static str> {
-    in_script(script, 0)
+/// Why the script is denied, if any part of it is. One of the person's `rules` also denies its command
+/// with more arguments.
+pub fn reason(script: &Script, rules: &[Vec<String>]) -> Option<&'static str> {
+    in_script(script, rules, 0)
 }
 
-fn in_script(script: &Script, depth: u32) -> Option<&'static str> {
+fn in_script(script: &Script, rules: &[Vec<String>], depth: u32) -> Option<&'static str> {
     script.commands.iter().find_map(|words| {
         let wrapped = WRAPPERS.contains(&program(words.first()?));
         let starts = if wrapped { words.len() } else { 1 };
-        (0..starts).find_map(|start| in_command(&words[start], &words[start + 1..], depth))
+        (0..starts).find_map(|start| in_command(&words[start], &words[start + 1..], rules, depth))
     })
 }
 
-fn in_command(name: &str, arguments: &[String], depth: u32) -> Option<&'static str> {
+fn in_command(name: &str, arguments: &[String], rules: &[Vec<String>], depth: u32) -> Option<&'static str> {
+    let mut ruled = rules.iter().filter_map(|rule| rule.split_first());
+    if ruled.any(|(denied, first)| program(denied) == program(name) && arguments.starts_with(first)) {
+        return Some(BY_THE_PERSON);
+    }
     let in_source = |source: &str| {
-        (depth < MAX_NESTED_SHELLS).then(|| in_script(&Script::parse(source), depth + 1)).flatten()
+        (depth < MAX_NESTED_SHELLS).then(|| in_script(&Script::parse(source), rules, depth + 1)).flatten()
     };
     match program(name) {
         "git" => in_git(arguments),

@@ -1,9 +1,9 @@
-//! Commands that need no leave: those that only read, and the repository's own checks.
+//! Commands that need no leave: those that only read, the repository's own checks, and those granted.
 
 use std::path::Path;
 
-use super::paths;
 use super::shell::{Script, has_option};
+use super::{paths, simple_commands};
 use crate::job::Policy;
 
 /// Programs that only read, each with the options that would make it write or run something.
@@ -59,7 +59,10 @@ const BRANCH_LISTING_OPTIONS: &[&str] = &["--show-current", "--list", "--all", "
 const DIVERTING_OPTIONS: &[&str] = &["--config", "--eval", "--exec", "-exec", "-toolexec", "--script-shell"];
 
 pub fn script(policy: &Policy, script: &Script) -> bool {
-    let harmless = |words: &Vec<String>| only_reads(policy, words) || narrows_a_check(policy, words);
+    let granted = simple_commands(&policy.granted);
+    let harmless = |words: &Vec<String>| {
+        granted.contains(words) || only_reads(policy, words) || narrows_a_check(policy, words)
+    };
     script.plain && !script.commands.is_empty() && script.commands.iter().all(harmless)
 }
 

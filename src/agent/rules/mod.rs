@@ -37,10 +37,13 @@ pub enum Ruling {
 
 /// Looks at the disk only to follow symbolic links.
 pub fn judge(policy: &Policy, action: &Action) -> Ruling {
+    if policy.denied.contains(&action.permission()) {
+        return Ruling::Deny(denied::BY_THE_PERSON.to_owned());
+    }
     let passes = match action {
         Action::Command(line) | Action::Sandboxed(line) => {
             let script = Script::parse(line);
-            if let Some(reason) = denied::reason(&script) {
+            if let Some(reason) = denied::reason(&script, &simple_commands(&policy.denied)) {
                 return Ruling::Deny(reason.to_owned());
             }
             let confined = policy.mode == PermissionMode::Sandbox && matches!(action, Action::Sandboxed(_));
@@ -60,6 +63,16 @@ pub fn judge(policy: &Policy, action: &Action) -> Ruling {
     } else {
         Ruling::Ask
     }
+}
+
+/// The words of those rules that are one plain command. Such a rule also holds for a part of a longer one.
+fn simple_commands(rules: &[Permission]) -> Vec<Vec<String>> {
+    let commands = rules.iter().filter(|rule| **rule == Permission::command(&rule.detail));
+    let scripts = commands.map(|rule| Script::parse(&rule.detail));
+    scripts
+        .filter(|script| script.plain && script.commands.len() == 1)
+        .flat_map(|script| script.commands)
+        .collect()
 }
 
 /// Whether a check that an agent proposed may run. Checks run unconfined, whatever the mode.

@@ -22,6 +22,7 @@ fn policy(mode: PermissionMode) -> (TempDir, Policy) {
         readable: vec![root.path().join("documents")],
         checks: ["cargo test", "make lint", "cd web && CI=1 npm test > log"].map(String::from).into(),
         granted: vec![Permission::command("cargo add serde"), Permission::command("git push")],
+        denied: vec![],
     };
     (root, policy)
 }
@@ -217,4 +218,37 @@ fn reads_pass_in_the_worktree_and_the_readable_folders() {
     policy.granted.push(read("../private/key").permission());
     check(&policy, "allow", [read("../private/key")]);
     check(&policy, "ask", [read("../private"), Action::Write("../private/key".into())]);
+}
+
+#[test]
+fn a_remembered_rule_holds_for_a_part_and_for_nothing_more() {
+    let (_root, policy) = policy(Ask);
+    check(&policy, "allow", commands(&["cargo add serde && cargo test", "cargo  add 'serde' | tail"]));
+    check(
+        &policy,
+        "ask",
+        commands(&["cargo add serde evil", "cargo add serde && rm x", "cargo add serde > x"]),
+    );
+}
+
+#[test]
+fn a_remembered_denial_wins_over_every_mode_grant_and_check() {
+    for mode in [Ask, Sandbox, Allow] {
+        let (_root, policy) = policy(mode);
+        let write = Action::Write("src/generated.rs".into());
+        let denied = vec![
+            Permission::command("cargo add serde"),
+            Permission::command("make lint"),
+            write.permission(),
+        ];
+        let policy = Policy { denied, ..policy };
+        let lines = [
+            "make lint",
+            "ls && cargo add serde -F derive",
+            "sh -c 'env A=1 /bin/make lint'",
+            "echo $(make lint)",
+        ];
+        check(&policy, "deny", commands(&lines).into_iter().chain(sandboxed(&lines)).chain([write]));
+        check(&policy, "allow", commands(&["cargo test", "echo make lint"]));
+    }
 }

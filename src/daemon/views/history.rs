@@ -68,6 +68,10 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::JobClosed { job, summary, .. } => {
             format!("{}: {summary}", feature.jobs.get(*job)?.work.label())
         }
+        Fact::JobReassigned { job, agent } => {
+            let work = &feature.jobs.get(*job)?.work;
+            format!("{}: {} takes over while {} is held", work.label(), agent.name, work.agent()?.name)
+        }
         Fact::SettingsChanged { .. } => "You changed the settings".to_owned(),
         Fact::Paused => "You paused it".to_owned(),
         Fact::Resumed => "You resumed it".to_owned(),

@@ -13,6 +13,8 @@ pub enum Reply {
     Approve,
     /// Allows a command, and remembers that for the repository.
     AllowAlways,
+    /// Denies a command, and remembers that for the repository.
+    DenyAlways { text: String },
     /// Denies a command or sends work back. Findings are comments on lines of a diff.
     Reject { text: String, findings: Vec<Finding> },
     /// Replaces the document at a gate with an edited form of `Feature::editable`.
@@ -48,7 +50,7 @@ impl Reply {
     pub(crate) fn denial(self) -> Result<Option<String>, Refusal> {
         match self {
             Self::Approve | Self::AllowAlways => Ok(None),
-            Self::Reject { text, .. } => Ok(Some(text)),
+            Self::Reject { text, .. } | Self::DenyAlways { text } => Ok(Some(text)),
             _ => Err(Refusal::new("That item is a permission request.")
                 .hint("Use `cogway approve ITEM` or `cogway reject ITEM REASON`.")),
         }

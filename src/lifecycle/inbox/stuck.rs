@@ -16,6 +16,8 @@ pub enum Cause {
     Blocked,
     Faults,
     Budget,
+    /// The budget of tokens whose cost is not known.
+    Tokens,
     Obstructed {
         error: Refusal,
     },
@@ -83,7 +85,7 @@ impl Cause {
             Self::Blocked => vec![Retry, Check, Change, Drop],
             Self::ReviewRounds => vec![Retry, Accept, Check, Raise, Drop],
             Self::Faults | Self::Obstructed { .. } => vec![Retry, Drop],
-            Self::Budget => vec![Raise],
+            Self::Budget | Self::Tokens => vec![Raise],
             Self::Setup { .. } => vec![Retry, Change, Skip],
             Self::Teardown { .. } => vec![Retry, Skip],
             Self::NothingChanged => vec![Retry],
@@ -120,6 +122,7 @@ impl Cause {
             Self::Blocked => format!("{subject} is blocked"),
             Self::Faults => format!("{} jobs in a row have broken down", feature.faults.len()),
             Self::Budget => format!("The budget of {} is spent", limits.budget_usd),
+            Self::Tokens => format!("The budget of {} unpriced tokens is spent", limits.budget_tokens),
             Self::Obstructed { error } => error.message.lines().next().unwrap_or_default().to_owned(),
             Self::Setup { .. } => "The set-up command failed".to_owned(),
             Self::Teardown { .. } => "The teardown command failed".to_owned(),
@@ -148,6 +151,10 @@ impl Cause {
                 parts.push(markdown::failed_command(command, result));
             }
             Self::NothingChanged => parts.extend(last_word(feature)),
+            Self::Tokens => parts.push(format!(
+                "Agents that report no cost have used {} tokens. With `prices` in an agent's settings, later features count them in dollars.",
+                feature.jobs.unpriced_tokens()
+            )),
             Self::Budget | Self::PredecessorCancelled { .. } => {}
             _ => parts.extend(struggle(feature)),
         }
@@ -176,28 +183,37 @@ impl Cause {
     pub(crate) fn raise_limit(&self, feature: &Feature, figure: Option<&str>) -> Result<Settings, Refusal> {
         let mut settings = Settings::clone(&feature.settings);
         let limits = &mut settings.limits;
-        let limit = match self {
-            Self::Attempts => &mut limits.attempts,
-            Self::NoProgress => &mut limits.no_progress,
-            Self::ReviewRounds => &mut limits.review_rounds,
-            Self::Handoffs => &mut limits.handoffs,
-            _ => {
-                limits.budget_usd = raised_budget(limits.budget_usd.max(feature.jobs.spent()), figure)?;
-                return Ok(settings);
+        match self {
+            Self::Attempts => limits.attempts = raised_count(limits.attempts, figure)?,
+            Self::NoProgress => limits.no_progress = raised_count(limits.no_progress, figure)?,
+            Self::ReviewRounds => limits.review_rounds = raised_count(limits.review_rounds, figure)?,
+            Self::Handoffs => limits.handoffs = raised_count(limits.handoffs, figure)?,
+            Self::Tokens => {
+                limits.budget_tokens =
+                    raised_count(limits.budget_tokens.max(feature.jobs.unpriced_tokens()), figure)?;
             }
-        };
-        *limit = match figure {
-            None => limit.saturating_mul(2),
-            Some(figure) => {
-                figure.trim().parse::<u32>().ok().filter(|raised| *raised > *limit).ok_or_else(|| {
-                    Refusal::new(format!(
-                        "`{figure}` is not a whole number above the present limit of {limit}."
-                    ))
-                })?
-            }
-        };
+            _ => limits.budget_usd = raised_budget(limits.budget_usd.max(feature.jobs.spent()), figure)?,
+        }
         Ok(settings)
     }
+}
+
+impl Feature {
+    /// The budget that leaves nothing for another agent, if one does.
+    pub(crate) fn spent_budget(&self) -> Option<Cause> {
+        let limits = &self.settings.limits;
+        let dollars = (self.jobs.spent() >= limits.budget_usd).then_some(Cause::Budget);
+        dollars.or((self.jobs.unpriced_tokens() >= limits.budget_tokens).then_some(Cause::Tokens))
+    }
+}
+
+/// A count above `reached`: the given figure, or twice as many.
+fn raised_count<N: Copy + Into<u64> + TryFrom<u64>>(reached: N, figure: Option<&str>) -> Result<N, Refusal> {
+    let reached: u64 = reached.into();
+    let raised = figure.map_or(Some(reached.saturating_mul(2)), |figure| figure.trim().parse().ok());
+    raised.filter(|&raised| raised > reached).and_then(|raised| raised.try_into().ok()).ok_or_else(|| {
+        Refusal::new(format!("The new limit has to be a whole number above the present limit of {reached}."))
+    })
 }
 
 /// A budget above `reached`: the given figure, or twice as much.

@@ -30,6 +30,11 @@ impl Feature {
             Fact::Woke => self.wakes_at = None,
 
             Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, at),
+            Fact::JobReassigned { job, agent: stand_in } => self.jobs.update(job, |job| {
+                if let Work::Agent { agent, .. } = &mut job.work {
+                    *agent = stand_in;
+                }
+            }),
             Fact::JobStarted { job } => {
                 self.jobs.update(job, |job| job.started_at = Some(at));
                 self.just_answered &= self.jobs.get(job).is_some_and(|job| job.work.role().is_none());
@@ -66,7 +71,12 @@ impl Feature {
                 self.workspace.outdate_setup();
             }
 
-            Fact::ConversationNamed { conversation } => self.thread.conversation = Some(conversation),
+            Fact::ConversationNamed { conversation } => {
+                if conversation.role.writes() {
+                    self.implementer = Some(conversation.clone());
+                }
+                self.thread.conversation = Some(conversation);
+            }
             Fact::ConversationDropped => self.thread.start_afresh(),
             Fact::Cued { cue } => self.thread.cue(cue),
             Fact::CuesHeard => self.thread.cues.clear(),

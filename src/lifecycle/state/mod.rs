@@ -56,6 +56,8 @@ pub struct Feature {
     pub decisions: Vector<Decision>,
     pub evidence: Evidence,
     pub thread: Thread,
+    /// The latest conversation of an implementer, whatever its task.
+    pub implementer: Option<Conversation>,
     pub interview: Vector<Answer>,
     /// What the person has said with `tell`, or as advice.
     pub messages: Vector<Message>,
@@ -141,6 +143,7 @@ impl Feature {
             decisions: Vector::new(),
             evidence: Evidence::default(),
             thread: Thread::default(),
+            implementer: None,
             interview: Vector::new(),
             messages: Vector::new(),
             jobs: Jobs::default(),

@@ -54,6 +54,19 @@ pub struct Answer {
     pub assumed: bool,
 }
 
+/// A conversation that has broken this many jobs in a row is taken to be the cause.
+pub(crate) const FAULTS_BEFORE_FRESH_START: usize = 2;
+
+impl Feature {
+    /// The conversation in which an implementer that keeps its context takes up a new turn or task.
+    pub fn continued_by(&self, agent: &Agent, role: Role) -> Option<&str> {
+        let wanted = role.writes() && agent.context == ContextMode::Continue;
+        let conversation =
+            self.implementer.as_ref().filter(|conversation| conversation.agent == agent.name)?;
+        (wanted && self.faults.len() < FAULTS_BEFORE_FRESH_START).then_some(&conversation.id)
+    }
+}
+
 impl Thread {
     /// The id to resume, if the conversation so far was this agent's, in this role.
     pub fn resumable_by(&self, agent: &Agent, role: Role) -> Option<&str> {

@@ -35,6 +35,7 @@ impl Draft {
             (_, Reply::Approve | Reply::AllowAlways) => {
                 self.emit(Fact::GatePassed { gate, by: Decider::Person })
             }
+            (_, Reply::DenyAlways { text }) => return self.at_gate(gate, Reply::reject(text)),
             (_, Reply::Edit { text }) => {
                 let submission = self.parse_edited(&text)?;
                 let role = self.phase.authorship().map_or(Role::Plan, |(author, _)| author);

@@ -4,9 +4,6 @@ use jiff::SignedDuration;
 
 use super::*;
 
-/// A conversation that has broken this many jobs in a row is taken to be the cause.
-const FAULTS_BEFORE_FRESH_START: usize = 2;
-
 impl Draft {
     /// Reports from a job that is closed, and repeats of a report, change nothing.
     pub fn on_report(&mut self, id: JobId, report: Report) {
@@ -92,7 +89,7 @@ impl Draft {
             }
             (work @ Work::Agent { .. }, Ending::Undelivered) => self.on_undelivered(&work),
             // The next call of an agent meets the feature's budget, and the scheduler minds the day's.
-            (_, Ending::OutOfBudget) if self.jobs.spent() >= self.settings.limits.budget_usd => {}
+            (_, Ending::OutOfBudget) if self.spent_budget().is_some() => {}
             (work, Ending::OutOfBudget) => self.on_fault(&work, Refusal::new("The job ran out of budget.")),
 
             (Work::Prepare, Ending::Done) => self.emit(Fact::WorktreeMade),

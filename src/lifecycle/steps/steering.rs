@@ -1,5 +1,7 @@
 //! What a person can do to a feature at any time.
 
+use std::collections::BTreeSet;
+
 use super::*;
 
 impl Draft {
@@ -52,10 +54,10 @@ impl Draft {
     pub fn configure(&mut self, settings: Arc<Settings>) -> Result<(), Refusal> {
         self.refuse_if_over("change")?;
         self.emit(Fact::SettingsChanged { settings: settings.clone() });
-        let in_budget = self.jobs.spent() < settings.limits.budget_usd;
+        let spent = self.spent_budget();
         self.withdraw_items(|need| match need {
             Need::Gate { gate } => !settings.stops_at(*gate),
-            Need::Stuck { cause: Cause::Budget } => in_budget,
+            Need::Stuck { cause: cause @ (Cause::Budget | Cause::Tokens) } => spent.as_ref() != Some(cause),
             _ => false,
         });
         // A job that has not begun is opened again, with whichever agent the role now has.
@@ -76,6 +78,16 @@ impl Draft {
             Some(_) if published => self.emit(Fact::Released),
             Some(feature) => self.get_stuck(Cause::PredecessorCancelled { feature }),
             None => {}
+        }
+    }
+
+    /// Gives a waiting job to the first agent that is free: the role's own, and then each fallback.
+    pub fn on_agent_held(&mut self, id: JobId, held: &BTreeSet<String>) {
+        let waiting = self.jobs.get(id).filter(|job| job.status() == JobStatus::Queued).map(|job| &job.work);
+        let Some(Work::Agent { role, agent: present, .. }) = waiting else { return };
+        let free = self.settings.candidates_for(*role).find(|agent| !held.contains(&agent.name));
+        if let Some(agent) = free.filter(|_| held.contains(&present.name)) {
+            self.emit(Fact::JobReassigned { job: id, agent });
         }
     }
 
