@@ -175,8 +175,9 @@ pub fn findings(findings: &[Finding]) -> String {
 }
 
 pub fn answers<'a>(answers: impl IntoIterator<Item = &'a Answer>) -> String {
-    bullets(answers.into_iter().map(|Answer { question, answer, assumed, .. }| {
-        format!("{question}\n**{}:** {answer}", if *assumed { "Assumed" } else { "Answer" })
+    bullets(answers.into_iter().map(|Answer { question, context, answer, assumed, .. }| {
+        let context = context.as_ref().map(|context| format!(" ({context})")).unwrap_or_default();
+        format!("{question}{context}\n**{}:** {answer}", if *assumed { "Assumed" } else { "Answer" })
     }))
 }
 

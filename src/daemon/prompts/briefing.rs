@@ -52,7 +52,7 @@ impl<'a> Briefing<'a> {
     fn situation(&mut self, role: Role) {
         let Feature { interview, messages, thread, documents, origin, settings, .. } = self.feature;
         let blind = role == Role::Research;
-        self.list(
+        self.document(
             "answers",
             markdown::answers(interview.iter().filter(|answer| !blind || answer.role == role)),
         );

@@ -49,6 +49,8 @@ pub enum Cue {
 pub struct Answer {
     pub role: Role,
     pub question: String,
+    /// What the question came with, which an answer often leans on.
+    pub context: Option<String>,
     pub answer: String,
     /// The recommended option was taken, and no person has seen it.
     pub assumed: bool,

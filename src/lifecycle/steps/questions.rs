@@ -77,6 +77,12 @@ fn pair(role: Role, questions: &[Question], answers: Vec<String>, by: Decider) -
     let assumed = by == Decider::Machine;
     let pairs = questions.iter().zip(answers);
     pairs
-        .map(|(question, answer)| Answer { role, question: question.text.clone(), answer, assumed })
+        .map(|(question, answer)| Answer {
+            role,
+            question: question.text.clone(),
+            context: question.context.clone(),
+            answer,
+            assumed,
+        })
         .collect()
 }

@@ -19,6 +19,9 @@ impl World {
             let dollars = self.rng.u64(2..12);
             self.auditor.on_spending(Usd::dollars(dollars));
             reports.extend([usage(Usd::dollars(1)), usage(Usd::dollars(dollars))]);
+        } else if self.befalls(Trouble::Unpriced) {
+            let tokens = Tokens { input: self.rng.u64(1..10), ..Tokens::default() };
+            reports.push(Report::Usage(tokens.at(None)));
         }
         reports
     }

@@ -113,6 +113,7 @@ impl World {
 
     /// Takes one step that needs no person, if there is any.
     fn work(&mut self) -> bool {
+        self.offer_stand_ins();
         if let Some(index) = self.runners.iter().position(|runner| !self.is_held(runner)) {
             self.step_runner(index);
         } else if let Some(deadline) =
@@ -127,6 +128,14 @@ impl World {
             return false;
         }
         true
+    }
+
+    fn offer_stand_ins(&mut self) {
+        if let Some(index) = self.runners.iter().position(|runner| self.is_held(runner)) {
+            let job = self.runners[index].job;
+            self.must(Input::AgentHeld { job, held: self.commons.holds.keys().cloned().collect() });
+            self.runners[index].work = self.feature.jobs.get(job).unwrap().work.clone();
+        }
     }
 
     fn is_held(&self, runner: &Runner) -> bool {

@@ -1,10 +1,10 @@
 //! The machine for what all features share.
 
-use cogway::lifecycle::commons::{Commons, Halt, Input, decide};
+use cogway::lifecycle::commons::{Commons, Halt, Input, Stance, decide};
 use jiff::civil::{Date, date};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Event, ItemNumber, Permission, Reply, START, Unavailable, Usd, answer, stored};
+use super::{Event, ItemNumber, Permission, Quota, Reply, START, Unavailable, Usd, answer, stored};
 
 const YESTERDAY: Date = date(2027, 1, 14);
 const TODAY: Date = date(2027, 1, 15);
@@ -106,8 +106,23 @@ fn a_halt_has_one_item_while_it_lasts() {
 #[test]
 fn a_permission_is_remembered_until_it_is_forgotten() {
     let (repo, permission) = (std::path::PathBuf::from("/repo/.git"), Permission::command("make"));
-    let mut commons = after([Input::Remember { repo: repo.clone(), permission: permission.clone() }]);
-    assert!(commons.rules[&repo].contains(&permission));
+    let mut commons =
+        after([Input::Remember { repo: repo.clone(), permission: permission.clone(), stance: Stance::Deny }]);
+    assert_eq!(Vec::from_iter(commons.rules_of(&repo, Stance::Deny)), [&permission]);
+    assert_eq!(commons.rules_of(&repo, Stance::Allow).count(), 0);
     feed(&mut commons, START, Input::Forget { repo: repo.clone(), permission });
     assert!(commons.rules[&repo].is_empty());
+}
+
+#[test]
+fn an_agent_is_held_once_only_the_users_share_of_its_quota_is_left() {
+    let (later, earlier) = (START + SignedDuration::from_hours(2), START - SignedDuration::from_hours(2));
+    for (used_percent, keep, resets_at, held) in
+        [(79, 20, later, false), (80, 20, later, true), (100, 0, later, false), (99, 20, earlier, false)]
+    {
+        let quota = Quota { used_percent, resets_at: Some(resets_at) };
+        let commons = after([Input::QuotaSeen { agent: "first".into(), quota, keep }]);
+        assert_eq!(commons.quotas["first"], quota);
+        assert_eq!(commons.next_deadline(), held.then_some(later), "{used_percent}% used, {keep}% kept");
+    }
 }

@@ -1,5 +1,6 @@
 //! One situation at a time, played through a [`Script`].
 
+mod agents;
 mod caps;
 mod checks;
 mod claims;

@@ -67,7 +67,8 @@ impl Bounds {
         assert!(feature.standing != Standing::Paused, "Bounds: `{}` opened during a pause.", label());
         let clears_away = matches!(work, Work::Teardown { .. } | Work::Remove);
         assert!(!feature.is_over() || clears_away, "Bounds: `{}` opened after the end.", label());
-        let in_budget = feature.jobs.spent() < feature.settings.limits.budget_usd;
+        let in_budget = feature.jobs.spent() < feature.settings.limits.budget_usd
+            && feature.jobs.unpriced_tokens() < feature.settings.limits.budget_tokens;
         assert!(work.role().is_none() || in_budget, "Bounds: `{}` opened with the budget spent.", label());
     }
 }
