@@ -1,11 +1,26 @@
-//! What this process has spent. Claude Code states a cost only at the end of each of its turns.
+//! What this process has spent. Claude Code states an exact cost only at the end of each of its turns.
+//!
+//! A turn can last an hour and then be killed, so the meter also asks for the running total after each
+//! response. `get_usage` would give it as a number, but also asks the provider for a subscription's quota.
 
-use super::wire::{Stream, TurnResult};
+use serde_json::json;
+
+use super::wire::{self, Response, Stream, TurnResult};
 use crate::agent::Effect;
 use crate::lifecycle::{Usage, Usd};
 
+const FIRST_QUERY: &str = "cost-at-start";
+const QUERY: &str = "cost";
+/// Totals are rounded to the cent at worst, so the difference of two is off by no more than this.
+const ROUNDING: Usd = Usd::cents(1);
+
 pub struct Meter {
+    /// The sum of what turns have stated.
     usage: Usage,
+    /// What earlier processes spent on this conversation, which every running total takes in.
+    total_at_start: Option<Usd>,
+    /// The least that this process has spent, by the latest running total.
+    floor: Usd,
     /// Whether a response has begun and not ended.
     streaming: bool,
     /// Whether some work will never be in any stated cost.
@@ -14,18 +29,38 @@ pub struct Meter {
 
 impl Meter {
     pub fn new() -> Self {
-        Self { usage: Usage { complete: true, ..Usage::default() }, streaming: false, missed: false }
+        let usage = Usage { complete: true, ..Usage::default() };
+        Self { usage, total_at_start: None, floor: Usd::ZERO, streaming: false, missed: false }
     }
 
-    pub fn report(&self) -> Effect {
-        Effect::Usage(self.usage)
+    pub fn open(&self) -> [Effect; 2] {
+        [query(FIRST_QUERY), self.report()]
+    }
+
+    /// Asks for the running total.
+    pub fn poll(&self) -> Effect {
+        query(QUERY)
+    }
+
+    pub fn on_response(&mut self, response: &Response) -> Option<Effect> {
+        let total = total_in(response.response["text"].as_str()?)?;
+        if response.request_id == FIRST_QUERY {
+            self.total_at_start = Some(total);
+            return None;
+        }
+        let floor = total.saturating_sub(self.total_at_start? + ROUNDING);
+        (floor > self.floor.max(self.usage.cost)).then(|| {
+            self.floor = floor;
+            self.usage.complete = false;
+            self.report()
+        })
     }
 
     pub fn on_stream(&mut self, event: &Stream) -> Option<Effect> {
         match event {
             Stream::MessageStart => self.streaming = true,
             Stream::MessageDelta { delta } => self.streaming = delta.stop_reason.is_none(),
-            Stream::Unknown => return None,
+            Stream::MessageStop | Stream::Unknown => return None,
         }
         self.on_work()
     }
@@ -53,4 +88,17 @@ impl Meter {
         self.usage.complete = !self.missed && !subagent_running;
         self.report()
     }
+
+    fn report(&self) -> Effect {
+        Effect::Usage(Usage { cost: self.usage.cost.max(self.floor), ..self.usage })
+    }
+}
+
+fn query(id: &str) -> Effect {
+    wire::request(id, json!({"subtype": "get_session_cost"}))
+}
+
+/// Reads a summary that begins like `Estimated cost:  $0.0120`.
+fn total_in(summary: &str) -> Option<Usd> {
+    summary.lines().next()?.split_once("cost:")?.1.split_whitespace().next()?.parse().ok()
 }

@@ -25,7 +25,7 @@ use gate::Gate;
 pub use launch::TRAITS;
 pub use litter::remove_litter;
 use meter::Meter;
-use wire::{Assistant, BackgroundTask, Block, Event, System, TurnResult};
+use wire::{Assistant, BackgroundTask, Block, Event, Stream, System, TurnResult};
 
 /// One retry lets Claude Code refresh a token. It would go on to ten, over three minutes.
 const LOGIN_RETRIES: u32 = 1;
@@ -67,7 +67,8 @@ impl Adapter for Claude {
     fn open(&mut self) -> Vec<Effect> {
         let (message, images) = (std::mem::take(&mut self.message), std::mem::take(&mut self.images));
         let mut effects = self.gate.open();
-        effects.extend([self.meter.report(), self.say(&message, &images)]);
+        effects.extend(self.meter.open());
+        effects.push(self.say(&message, &images));
         effects
     }
 
@@ -122,6 +123,7 @@ impl Claude {
         match event {
             Event::Assistant(assistant) => return self.on_assistant(assistant),
             Event::User { message } => return self.on_tool_results(message.content.into_blocks()),
+            Event::Stream { event: Stream::MessageStop } => return Vec::from_iter(self.poll_cost()),
             Event::Stream { event } => return Vec::from_iter(self.meter.on_stream(&event)),
             Event::System(system) => return self.on_system(system),
             Event::Result(result) => return self.on_result(result),
@@ -129,7 +131,11 @@ impl Claude {
                 return self.gate.on_request(request_id, request);
             }
             Event::ControlCancelRequest { request_id } => return self.gate.on_cancel(&request_id),
-            Event::ControlResponse { response } => return Vec::from_iter(self.gate.on_response(response)),
+            Event::ControlResponse { response } => {
+                return Vec::from_iter(
+                    self.meter.on_response(&response).or_else(|| self.gate.on_response(response)),
+                );
+            }
             Event::CommandLifecycle { command_uuid, state } if state != "queued" && state != "started" => {
                 self.unanswered.remove(&command_uuid);
             }
@@ -151,6 +157,8 @@ impl Claude {
             return vec![notice(message.content.into_text())];
         }
         let mut effects = Vec::from_iter(self.meter.on_work());
+        // A subagent's responses are not streamed.
+        effects.extend(parent_tool_use_id.and_then(|_| self.poll_cost()));
         // The id is known from the start, but there is nothing to resume until the model has answered.
         if self.conversation.as_ref() != Some(&session_id) {
             self.conversation = Some(session_id.clone());
@@ -273,6 +281,10 @@ impl Claude {
             ) => Unavailable::LoggedOut { message },
             _ => return Some(TurnEnd::Failed(format!("Claude Code failed: {message}"))),
         }))
+    }
+
+    fn poll_cost(&self) -> Option<Effect> {
+        (self.stage != Stage::Ended).then(|| self.meter.poll())
     }
 
     fn nothing_left(&self) -> bool {

@@ -108,6 +108,7 @@ impl Content {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Stream {
     MessageStart,
+    MessageStop,
     MessageDelta {
         delta: Delta,
     },

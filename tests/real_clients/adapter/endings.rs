@@ -30,6 +30,19 @@ async fn a_resumed_turn_remembers_and_counts_only_its_own_cost() {
 }
 
 #[tokio::test]
+async fn a_running_turn_shows_the_least_that_it_has_cost() {
+    let dear = |reply: Reply| reply.tokens(250_000, 0);
+    let mut scene = Scene::new(Ask, steps([dear(Reply::say("First.")), dear(Reply::bash("sleep 600"))]));
+    scene.turn.resume = scene.run().await.conversation();
+    scene.turn.policy.mode = Allow;
+    let so_far = Effect::Usage(Usage { cost: Usd::cents(99), ..Usage::default() });
+    let run = scene
+        .run_with(|adapter, effect| if *effect == so_far { adapter.interrupt().unwrap() } else { Vec::new() })
+        .await;
+    assert_eq!((run.end(), run.usage().cost), (&TurnEnd::Interrupted, Usd::dollars(1)));
+}
+
+#[tokio::test]
 async fn an_unknown_conversation_is_named_and_costs_nothing() {
     let mut scene = Scene::new(Ask, steps([]));
     scene.turn.resume = Some(uuid::Uuid::new_v4().to_string());
@@ -69,7 +82,7 @@ async fn a_turn_waits_and_pays_for_its_subagent() {
         });
     let run = scene
         .run_with(|_, effect| {
-            if matches!(effect, Effect::Usage(usage) if usage.cost > Usd::ZERO && !usage.complete) {
+            if matches!(effect, Effect::Usage(usage) if usage.output_tokens > 0 && !usage.complete) {
                 write(scene.worktree.join("go"), "");
             }
             Vec::new()

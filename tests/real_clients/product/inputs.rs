@@ -51,9 +51,9 @@ fn a_job_lasts_while_a_background_task_runs() {
     let stage = Stage::new(&[&Claude], opening(Implement, moves));
     let feature = stage.start_quick();
     stage.holding();
-    // Claude Code states a cost only when a turn of its own has ended.
+    // Claude Code states its tokens only when a turn of its own has ended.
     eventually("the turn has ended", || {
-        (stage.jobs(&feature, Implement)[0]["cost_usd"].as_f64() > Some(0.0)).then_some(())
+        (stage.jobs(&feature, Implement)[0]["output_tokens"].as_u64() > Some(0)).then_some(())
     });
 
     stage.release("hold");

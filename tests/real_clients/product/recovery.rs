@@ -10,15 +10,18 @@ use super::conformance::scenarios::{assert_goes_on_where_it_was, mid_tool};
 use super::conformance::script::{Move, WORK, opening};
 use super::conformance::stage::Stage;
 use super::{MICRODOLLARS_PER_REPLY, microdollars, unsandboxed};
-use crate::support::assert_has;
+use crate::support::{assert_has, eventually};
 
 #[test]
 fn a_conversation_is_resumed_after_everything_is_killed_mid_tool() {
     let (stage, feature) = mid_tool(&Claude);
+    let spent = || microdollars(&stage.jobs(&feature, Implement)[0]["cost_usd"]);
+    eventually("the running job shows a cost", || (spent() > 0).then_some(()));
     stage.kill_everything();
 
     assert_goes_on_where_it_was(&stage, &feature);
     assert!(!stage.repo.join(".git/config.lock").exists());
+    assert!((1..=2 * MICRODOLLARS_PER_REPLY).contains(&spent()));
     assert_eq!(stage.show(&feature)["cost_complete"], false);
 }
 
