@@ -9,5 +9,6 @@ mod product;
 mod server;
 /// Public, since these tests use only a part of it.
 #[path = "../product/support/mod.rs"]
+#[allow(clippy::new_without_default, reason = "it is no library")]
 pub mod support;
 mod world;
