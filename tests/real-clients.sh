@@ -10,6 +10,9 @@ set -eu
 
 claude_version=2.1.358
 codex_version=0.177.3
+opencode_version=1.19.5
+gemini_version=0.72.0
+node_packages='nodejs=22.22.3 ripgrep=15.2.0'
 conda_packages='gh=2.102.0 bubblewrap socat'
 debian_packages='gh bubblewrap socat libwrap0'
 
@@ -55,10 +58,36 @@ install_codex() {
     ln -s "$1/node_modules/@openai/codex/vendor/$(uname -m)-unknown-linux-musl/bin/codex" "$1/bin/codex"
 }
 
-install_conda() {
-    # shellcheck disable=SC2086
-    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge $conda_packages >&2
+install_opencode() {
+    package=opencode-linux-$(node --print process.arch)
+    mkdir -p "$1/bin"
+    npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "$package@$opencode_version" >&2
+    ln -s "$1/node_modules/$package/bin/opencode" "$1/bin/opencode"
 }
+
+install_gemini() {
+    mkdir -p "$1/bin"
+    npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "@google/gemini-cli@$gemini_version" >&2
+    ln -s "$1/node_modules/.bin/gemini" "$1/bin/gemini"
+}
+
+# Gemini CLI runs on Node, and both it and OpenCode search with ripgrep. Without micromamba, Node is npm's own.
+install_node() {
+    if command -v micromamba >/dev/null; then
+        # shellcheck disable=SC2086
+        create_conda "$1" $node_packages
+    else
+        unpack_debian "$1" ripgrep libpcre2-8-0
+        ln -s "$(node --print process.execPath)" "$1/bin/node"
+    fi
+}
+
+create_conda() {
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
+# shellcheck disable=SC2086
+install_conda() { create_conda "$1" $conda_packages; }
 
 # Unpacks Debian's packages with package lists of its own, so that it needs no root and changes nothing outside.
 unpack_debian() (
@@ -89,6 +118,10 @@ exec 9>"$store/lock"
 flock 9
 once "claude-$claude_version" install_claude
 once "codex-$codex_version" install_codex
+once "opencode-$opencode_version" install_opencode
+once "gemini-$gemini_version" install_gemini
+node=node-$(echo "$node_packages" | cksum | cut -d' ' -f1)
+once "$node" install_node
 if command -v micromamba >/dev/null; then
     tools=conda-$(echo "$conda_packages" | cksum | cut -d' ' -f1)
     once "$tools" install_conda
@@ -114,6 +147,8 @@ mkdir "$scratch/bin" "$scratch/home"
 ln -s "$store/claude-$claude_version/bin/claude" "$store/$tools/bin/gh" "$store/$tools/bin/bwrap" \
     "$store/$tools/bin/socat" "$scratch/bin"
 ln -s "$store/codex-$codex_version/bin/codex" "$scratch/bin"
+ln -s "$store/opencode-$opencode_version/bin/opencode" "$store/gemini-$gemini_version/bin/gemini" \
+    "$store/$node/bin/node" "$store/$node/bin/rg" "$scratch/bin"
 for program in sh bash env git awk basename cat chmod cp cut date diff dirname echo false find grep head id kill ln ls \
     mkdir mktemp mv printf ps pwd readlink rm rmdir sed sleep sort tail tee test touch tr true uname wc which xargs; do
     for folder in /usr/bin /bin /usr/local/bin; do
