@@ -2,6 +2,7 @@
 //!
 //! An adapter only translates. It does no I/O: the runner owns the process, the clocks and the limits.
 
+mod acp;
 pub mod bridge;
 mod claude;
 mod codex;
@@ -26,9 +27,7 @@ pub fn adapter(turn: Turn) -> anyhow::Result<Box<dyn Adapter>> {
         AgentKind::Claude => Box::new(claude::Claude::new(turn)?),
         AgentKind::Codex => Box::new(codex::Codex::new(turn)?),
         AgentKind::Command => Box::new(command::Command::new(turn)),
-        AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => {
-            anyhow::bail!("There is no adapter for ACP.")
-        }
+        AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => Box::new(acp::Acp::new(turn)?),
     })
 }
 

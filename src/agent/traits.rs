@@ -43,6 +43,8 @@ pub fn traits(kind: AgentKind) -> &'static Traits {
         AgentKind::Claude => &super::claude::TRAITS,
         AgentKind::Codex => &super::codex::TRAITS,
         AgentKind::Command => &Traits::UNKNOWN,
-        AgentKind::Acp | AgentKind::Opencode | AgentKind::Gemini => &Traits::UNKNOWN,
+        AgentKind::Acp => &Traits::UNKNOWN,
+        AgentKind::Opencode => &super::acp::OPENCODE,
+        AgentKind::Gemini => &super::acp::GEMINI,
     }
 }

@@ -5,6 +5,8 @@
 
 pub mod claude;
 pub mod codex;
+pub mod gemini;
+pub mod opencode;
 pub mod scenarios;
 pub mod script;
 pub mod stage;
@@ -69,3 +71,5 @@ macro_rules! conform {
 
 conform!(with_claude, claude::Claude);
 conform!(with_codex, codex::Codex);
+conform!(with_gemini, gemini::Gemini);
+conform!(with_opencode, opencode::Opencode);
