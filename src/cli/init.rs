@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Context, current_dir};
-use crate::config;
+use crate::config::{self, Proposal, UserSettings};
 use crate::git::Repository;
 
 #[derive(Args)]
@@ -18,7 +18,8 @@ pub struct InitArgs {
 pub async fn run(context: &Context, args: InitArgs) -> Result<()> {
     let repository = Repository::discover(&current_dir()?, context.client.env()).await?;
     let checkout = &repository.repo().checkout;
-    let proposal = config::propose(checkout);
+    let reviewer = UserSettings::load(context.client.home())?.second_vendor(context.client.env());
+    let proposal = Proposal { reviewer: reviewer.map(|agent| agent.name), ..config::propose(checkout) };
     let written = (!args.print).then(|| proposal.write_to(checkout)).transpose()?;
     let data =
         json!({ "path": written, "setup": proposal.setup, "checks": proposal.checks, "copy": proposal.copy });

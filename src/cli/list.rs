@@ -15,7 +15,15 @@ pub async fn run(context: &Context) -> Result<()> {
             return "There are no features yet. Start one with `cogway new`.".to_owned();
         }
         let header = ["ID", "PHASE", "STATUS", "TASKS", "COST", "TITLE"].map(String::from);
-        table([header].into_iter().chain(features.iter().map(row)))
+        let quotas = overview.shared.quotas.iter().map(|(agent, quota)| {
+            let reset = quota.resets_at.map(|at| format!(", which resets at {}", output::clock(at)));
+            format!("\n{agent} has used {}% of its quota{}.", quota.used_percent, reset.unwrap_or_default())
+        });
+        format!(
+            "{}\n{}",
+            table([header].into_iter().chain(features.iter().map(row))),
+            quotas.collect::<String>()
+        )
     })
 }
 

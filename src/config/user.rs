@@ -117,6 +117,13 @@ impl UserSettings {
         all.filter(|agent| configured(agent) || self.is_installed(agent, env)).collect()
     }
 
+    /// An installed agent of another make than the one that does the work.
+    pub fn second_vendor(&self, env: &Environment) -> Option<Agent> {
+        let chosen = self.file.layer.agent.as_ref().map(|spec| self.pick(&spec.0, self.wraps(), env));
+        let first = chosen.unwrap_or_else(|| self.default_agent(env)).ok()?;
+        self.agents(env).into_iter().find(|agent| ![first.kind, AgentKind::Command].contains(&agent.kind))
+    }
+
     /// A `wrapped` agent's program is not looked for: the wrapper may be what provides it.
     pub(super) fn pick(&self, spec: &str, wrapped: bool, env: &Environment) -> Result<Agent, Refusal> {
         let (name, model) =

@@ -160,9 +160,19 @@ fn title_of(given: Option<&str>, request: &str) -> String {
         request.lines().map(|line| line.trim_start_matches(['#', ' '])).find(|line| !line.trim().is_empty());
     let title = match given.filter(|title| !title.trim().is_empty()) {
         Some(title) => text::line(title, 4 * TITLE_COLUMNS),
-        None => text::line(first_words.unwrap_or(request), TITLE_COLUMNS),
+        None => headline(first_words.unwrap_or(request)),
     };
     if title.is_empty() { "Untitled".to_owned() } else { title }
+}
+
+/// All of a line that fits, or else its first sentence.
+fn headline(line: &str) -> String {
+    let too_long = line.chars().count() > TITLE_COLUMNS;
+    let sentence = line
+        .split_once(". ")
+        .map(|(first, _)| first)
+        .filter(|first| too_long && first.len() > TITLE_COLUMNS / 4);
+    text::line(sentence.unwrap_or(line), TITLE_COLUMNS)
 }
 
 /// Lower-case ASCII words, whatever script the title is in.
@@ -230,6 +240,8 @@ mod tests {
     #[test]
     fn the_title_is_the_first_line_with_words_in_it() {
         assert_eq!(title_of(None, "\n# CSV export\n\nDetails."), "CSV export");
+        let long = "Let the export command print JSON. It only prints tables now, which scripts cannot read.";
+        assert_eq!(title_of(None, long), "Let the export command print JSON");
         assert_eq!(title_of(Some("导出\x1b[2J报表"), "anything"), "导出报表");
     }
 }

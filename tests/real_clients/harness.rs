@@ -64,6 +64,9 @@ async fn drive(
 ) -> Run {
     let mut adapter = agent::adapter(turn.clone()).unwrap();
     let launch = adapter.launch();
+    for (path, text) in &launch.files {
+        std::fs::write(path, text).unwrap();
+    }
     let mut command = tokio::process::Command::from(world.command(&launch.command[0]));
     command.args(&launch.command[1..]).envs(launch.env).current_dir(&turn.policy.worktree);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();

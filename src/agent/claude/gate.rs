@@ -20,6 +20,8 @@ const SANDBOX_QUERY: &str = "sandbox";
 
 pub struct Gate {
     policy: Policy,
+    /// Whether sandboxed commands may reach any host.
+    network: bool,
     /// What Claude Code last said of its sandbox.
     sandbox: Option<Sandbox>,
     requests_made: u32,
@@ -38,8 +40,8 @@ struct Sandbox {
 }
 
 impl Gate {
-    pub fn new(policy: Policy) -> Self {
-        Self { policy, sandbox: None, requests_made: 0, waiting: BTreeMap::new() }
+    pub fn new(policy: Policy, network: bool) -> Self {
+        Self { policy, network, sandbox: None, requests_made: 0, waiting: BTreeMap::new() }
     }
 
     pub fn open(&self) -> Vec<Effect> {
@@ -116,6 +118,7 @@ impl Gate {
         match judge(&self.policy, &action) {
             Ruling::Allow => answer(&id, Ok(())),
             Ruling::Deny(reason) => answer(&id, Err(reason)),
+            Ruling::Ask if self.network && prompt.tool_name == tools::NETWORK => answer(&id, Ok(())),
             Ruling::Ask => {
                 self.requests_made += 1;
                 self.waiting.insert(self.requests_made, id);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::agent::bridge::SERVER;
 use crate::agent::{Launch, Login, Traits, Turn};
+use crate::config::McpServer;
 use crate::lifecycle::{Agent, PermissionMode, Usd};
 use crate::process::{Environment, SANDBOX_PROBES};
 
@@ -38,9 +39,13 @@ const EDITING_TOOLS: &str = "Edit,NotebookEdit,Write";
 const SMALLEST_BUDGET: Usd = Usd::cents(1);
 
 pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
-    let (program, arguments) = turn.bridge.split_first().context("The tool bridge has no command line.")?;
-    let servers =
-        json!({"mcpServers": {SERVER: {"command": program, "args": arguments, "alwaysLoad": true}}});
+    // In a file, since a server's variables may be secrets and a command line is public.
+    let servers_file = turn.scratch.join("mcp.json");
+    let allowed: Vec<_> = [SERVER]
+        .into_iter()
+        .chain(turn.servers.iter().map(|server| server.name.as_str()))
+        .map(|name| format!("mcp__{name}"))
+        .collect();
     let tools = if turn.policy.may_write { format!("{TOOLS},{EDITING_TOOLS}") } else { TOOLS.to_owned() };
     let options = [
         ("--input-format", "stream-json".to_owned()),
@@ -48,9 +53,9 @@ pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
         // Even under `allow`, since Claude Code will not bypass its permissions for root.
         ("--permission-mode", "default".to_owned()),
         ("--permission-prompt-tool", "stdio".to_owned()),
-        ("--settings", settings(turn.policy.mode).to_string()),
-        ("--mcp-config", servers.to_string()),
-        ("--allowedTools", format!("mcp__{SERVER}")),
+        ("--settings", settings(turn).to_string()),
+        ("--mcp-config", servers_file.display().to_string()),
+        ("--allowedTools", allowed.join(",")),
         ("--tools", tools),
         ("--max-budget-usd", f64::from(turn.budget.max(SMALLEST_BUDGET)).to_string()),
     ];
@@ -61,14 +66,25 @@ pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
     Ok(Launch {
         command,
         env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".to_owned(), "1".to_owned())],
-        files: vec![],
+        files: vec![(servers_file, servers(turn)?.to_string())],
     })
+}
+
+fn servers(turn: &Turn) -> anyhow::Result<Value> {
+    let (program, arguments) = turn.bridge.split_first().context("The tool bridge has no command line.")?;
+    let mut servers = json!({SERVER: {"command": program, "args": arguments, "alwaysLoad": true}});
+    for McpServer { name, command, env } in &turn.servers {
+        let (program, arguments) = command.split_first().context("An MCP server has no command line.")?;
+        servers[name] = json!({"command": program, "args": arguments, "env": env, "alwaysLoad": true});
+    }
+    Ok(json!({"mcpServers": servers}))
 }
 
 /// The user's own command for the agent, with its model and the conversation to continue.
 fn command_line(agent: &Agent, conversation: Option<&str>) -> Vec<String> {
     let mut command = agent.command.clone();
     command.extend(agent.model.iter().map(|model| format!("--model={model}")));
+    command.extend(agent.effort.iter().map(|effort| format!("--effort={effort}")));
     command.extend(conversation.map(|id| format!("--resume={id}")));
     command
 }
@@ -89,10 +105,12 @@ fn payer(env: &Environment) -> &'static str {
         .map_or("the account that it is logged in to", |(_, payer)| payer)
 }
 
-fn settings(mode: PermissionMode) -> Value {
-    match mode {
+fn settings(turn: &Turn) -> Value {
+    match turn.policy.mode {
         // Where the sandbox is unavailable, Claude Code goes on without it and asks before each command.
-        PermissionMode::Sandbox => json!({"sandbox": {"enabled": true, "autoAllowBashIfSandboxed": true}}),
+        PermissionMode::Sandbox => json!({"sandbox": {"enabled": true,
+ "autoAllowBashIfSandboxed": true,
+ "filesystem": {"allowWrite": turn.sandbox.writable}}}),
         // A sandbox that the user switched on may confine commands, but not wave them through.
         PermissionMode::Ask => json!({"sandbox": {"autoAllowBashIfSandboxed": false}}),
         PermissionMode::Allow => json!({}),

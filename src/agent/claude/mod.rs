@@ -30,6 +30,8 @@ use wire::{Assistant, BackgroundTask, Block, Event, Stream, System, TurnResult};
 /// One retry lets Claude Code refresh a token. It would go on to ten, over three minutes.
 const LOGIN_RETRIES: u32 = 1;
 
+const WINDOW_QUERY: &str = "window";
+
 pub struct Claude {
     launch: Launch,
     message: String,
@@ -45,6 +47,8 @@ pub struct Claude {
     /// The kind of error with which the latest call to the model failed.
     model_error: Option<String>,
     limit_resets_at: Option<Timestamp>,
+    /// The size of the model's context, once Claude has said.
+    window: Option<u64>,
 }
 
 #[derive(PartialEq)]
@@ -68,6 +72,8 @@ impl Adapter for Claude {
         let (message, images) = (std::mem::take(&mut self.message), std::mem::take(&mut self.images));
         let mut effects = self.gate.open();
         effects.extend(self.meter.open());
+        effects
+            .push(wire::request(WINDOW_QUERY, json!({"subtype": "get_context_usage", "detail": "summary"})));
         effects.push(self.say(&message, &images));
         effects
     }
@@ -107,7 +113,7 @@ impl Claude {
             launch: launch::launch(&turn)?,
             message: turn.message,
             images: turn.images,
-            gate: Gate::new(turn.policy),
+            gate: Gate::new(turn.policy, turn.sandbox.network),
             meter: Meter::new(),
             stage: Stage::Starting,
             conversation: None,
@@ -116,6 +122,7 @@ impl Claude {
             background: Vec::new(),
             model_error: None,
             limit_resets_at: None,
+            window: None,
         })
     }
 
@@ -131,6 +138,9 @@ impl Claude {
                 return self.gate.on_request(request_id, request);
             }
             Event::ControlCancelRequest { request_id } => return self.gate.on_cancel(&request_id),
+            Event::ControlResponse { response } if response.request_id == WINDOW_QUERY => {
+                self.window = response.response["maxTokens"].as_u64();
+            }
             Event::ControlResponse { response } => {
                 return Vec::from_iter(
                     self.meter.on_response(&response).or_else(|| self.gate.on_response(response)),
@@ -142,6 +152,7 @@ impl Claude {
             Event::RateLimit { rate_limit_info: limit } => {
                 let seconds = limit.resets_at.filter(|_| limit.status == "rejected");
                 self.limit_resets_at = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
+                return Vec::from_iter(limit.quota().map(Effect::Quota));
             }
             Event::CommandLifecycle { .. } | Event::Unknown => {}
         }
@@ -157,6 +168,9 @@ impl Claude {
             return vec![notice(message.content.into_text())];
         }
         let mut effects = Vec::from_iter(self.meter.on_work());
+        if let (Some(usage), Some(window), None) = (&message.usage, self.window, &parent_tool_use_id) {
+            effects.push(Effect::Context { used: usage.context(), window });
+        }
         // A subagent's responses are not streamed.
         effects.extend(parent_tool_use_id.and_then(|_| self.poll_cost()));
         // The id is known from the start, but there is nothing to resume until the model has answered.

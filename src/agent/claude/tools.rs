@@ -8,6 +8,9 @@ use crate::agent::shortened;
 use crate::job::Entry;
 use crate::lifecycle::Permission;
 
+/// What Claude Code calls a sandboxed command's wish to reach a host.
+pub const NETWORK: &str = "SandboxNetworkAccess";
+
 /// What a call would do, or `None` if it does nothing by itself that the rules care about.
 pub fn action(tool: &str, input: &Value) -> Option<Action> {
     if own_tool(tool).is_some() {
@@ -23,7 +26,7 @@ pub fn action(tool: &str, input: &Value) -> Option<Action> {
         }
         ("Grep", _) => Action::Read(input["path"].as_str().unwrap_or(".").into()),
         ("Edit" | "Write" | "NotebookEdit", Some(path)) => Action::Write(path.into()),
-        ("SandboxNetworkAccess", Some(host)) => other("network", host.to_owned()),
+        (NETWORK, Some(host)) => other("network", host.to_owned()),
         (_, argument) => other(tool, argument.map_or_else(|| input.to_string(), str::to_owned)),
     })
 }
@@ -41,7 +44,7 @@ fn main_argument<'a>(tool: &str, input: &'a Value) -> Option<&'a str> {
         "Glob" | "Grep" => "pattern",
         "WebFetch" => "url",
         "WebSearch" | "ToolSearch" => "query",
-        "SandboxNetworkAccess" => "host",
+        NETWORK => "host",
         "Agent" => "description",
         "Skill" => "skill",
         _ => return None,

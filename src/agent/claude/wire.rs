@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::{Effect, Image};
+use crate::lifecycle::Quota;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -57,6 +59,22 @@ pub struct Assistant {
 #[derive(Deserialize)]
 pub struct Message {
     pub content: Content,
+    pub usage: Option<MessageUsage>,
+}
+
+/// What the model was given for one response.
+#[derive(Deserialize)]
+pub struct MessageUsage {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+impl MessageUsage {
+    pub fn context(&self) -> u64 {
+        let parts = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        parts.into_iter().flatten().fold(0, u64::saturating_add)
+    }
 }
 
 #[derive(Deserialize)]
@@ -193,6 +211,20 @@ pub struct RateLimit {
     pub status: String,
     /// In seconds since the epoch.
     pub resets_at: Option<i64>,
+    #[serde(default)]
+    unified_windows: BTreeMap<String, Value>,
+}
+
+impl RateLimit {
+    pub fn quota(&self) -> Option<Quota> {
+        let quotas = self.unified_windows.values().filter_map(|window| {
+            let used_percent = (window["utilization"].as_f64()? * 100.0).round().clamp(0.0, 100.0) as u8;
+            let resets_at =
+                window["resetsAt"].as_i64().and_then(|seconds| Timestamp::from_second(seconds).ok());
+            Some(Quota { used_percent, resets_at })
+        });
+        quotas.max_by_key(|quota| quota.used_percent)
+    }
 }
 
 #[derive(Deserialize)]

@@ -25,6 +25,8 @@ pub struct Proposal {
     pub setup: Option<String>,
     pub checks: Vec<String>,
     pub copy: Vec<String>,
+    /// Another vendor's agent, to review the default one's work.
+    pub reviewer: Option<String>,
 }
 
 /// Only reads. A manifest that cannot be understood proposes nothing, as the result is a draft anyway.
@@ -38,6 +40,7 @@ pub fn propose(checkout: &Path) -> Proposal {
         setup: (!setup.is_empty()).then(|| setup.join(" && ")),
         checks: found.iter().flat_map(|ecosystem| ecosystem.checks.clone()).collect(),
         copy: local.map(str::to_owned).collect(),
+        reviewer: None,
     }
 }
 
@@ -76,6 +79,11 @@ impl Proposal {
                 format!("checks = [\n{lines}]")
             }
         };
+        // Left as a comment, since it spends from another account and colleagues may lack the agent.
+        let reviewer = self.reviewer.as_ref().map(quoted).map(|name| {
+            format!("\n# To have a second vendor's model review the first one's work:\n# [roles]\n# review_task = {name}\n# review = {name}\n")
+        });
+        let reviewer = reviewer.unwrap_or_default();
         format!(
             r#"# How cogway works in this repository. {found}.
 
@@ -90,7 +98,7 @@ impl Proposal {
 
 # What else "done" means here, in words for the agents.
 # done = "Add a line to the changelog."
-"#
+{reviewer}"#
         )
     }
 }

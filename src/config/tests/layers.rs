@@ -98,3 +98,14 @@ fn quiet_hours_may_span_midnight() {
         assert!(user.notify().desktop);
     }
 }
+
+#[test]
+fn a_second_vendor_is_an_agent_of_another_make() {
+    let second = |user: &str| {
+        let scratch = Scratch::new(user, "");
+        scratch.user().unwrap().second_vendor(&scratch.env()).map(|agent| agent.name)
+    };
+    assert_eq!(second("agents.mine = { kind = 'command', command = ['claude'] }"), None);
+    assert_eq!(second("agents.codex.command = ['claude']").as_deref(), Some("codex"));
+    assert_eq!(second("agent = 'codex'\nagents.codex.command = ['claude']").as_deref(), Some("claude"));
+}

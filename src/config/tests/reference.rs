@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::*;
-use crate::config::layer::{AgentTable, Layer, LimitsLayer};
+use crate::config::layer::{AgentTable, Layer, LimitsLayer, SandboxTable, ServerTable};
 use crate::config::mistake::keys_of;
 use crate::config::values::CheckTable;
 use crate::lifecycle::{Gate, Limits, PermissionMode, Profile, Role};
@@ -37,6 +37,8 @@ fn the_tables_list_every_key_and_no_other() {
         (&["Keys for either file", "Keys for your file only"][..], keys_of::<Layer>()),
         (&["Checks"], keys_of::<CheckTable>()),
         (&["Limits"], keys_of::<LimitsLayer>()),
+        (&["Sandbox"], keys_of::<SandboxTable>()),
+        (&["MCP servers"], keys_of::<ServerTable>()),
         (&["Agents"], keys_of::<AgentTable>()),
     ] {
         let mut listed: Vec<_> =

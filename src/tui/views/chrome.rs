@@ -30,7 +30,7 @@ pub fn header(app: &App, canvas: &mut Canvas, area: Rect) {
     let date = |at: jiff::Timestamp| at.to_zoned_datetime(canvas.zone.clone()).date();
     let of_today = |at| date(at) == date(canvas.now);
     let complete = board.features.values().all(|one| one.cost_complete || !of_today(one.updated_at));
-    let right = match app.link {
+    let mut right = match app.link {
         Link::Connecting => vec![Span::styled("connecting… ", QUIET)],
         Link::Up | Link::Down(_) => vec![
             Span::styled("today ", QUIET),
@@ -39,10 +39,14 @@ pub fn header(app: &App, canvas: &mut Canvas, area: Rect) {
             Span::raw(" "),
         ],
     };
-    let billing = shared.billing.iter().map(|billing| span(format!("{billing} · "), QUIET));
-    let with_billing: Vec<_> = billing.chain(right.clone()).collect();
-    let fits = left.iter().chain(&with_billing).map(Span::width).sum::<usize>() < area.width.into();
-    canvas.line(area, spread(left, if fits { with_billing } else { right }, area.width.into()));
+    let quotas =
+        shared.quotas.iter().map(|(agent, quota)| format!("{agent} quota {}% used", quota.used_percent));
+    for remark in quotas.chain(shared.billing.clone()).map(|remark| span(format!("{remark} · "), QUIET)) {
+        if left.iter().chain(&right).chain([&remark]).map(Span::width).sum::<usize>() < area.width.into() {
+            right.insert(0, remark);
+        }
+    }
+    canvas.line(area, spread(left, right, area.width.into()));
 }
 
 /// Takes a row of `body` for each thing that must stay in view.

@@ -95,12 +95,41 @@ async fn a_command_that_the_user_excludes_from_the_sandbox_is_asked() {
 
 #[tokio::test]
 async fn the_sandbox_asks_before_a_command_reaches_the_network() {
-    let scene = Scene::new(Sandbox, steps([Reply::bash("sh fetch.sh")]));
+    let mut scene = Scene::new(Sandbox, steps([Reply::bash("sh fetch.sh")]));
     write(
         scene.worktree.join("fetch.sh"),
         &format!("no_proxy= NO_PROXY= git ls-remote {}/project", scene.model.url),
     );
     assert_eq!(scene.run().await.asked(), ["network: 127.0.0.1"]);
+    scene.turn.sandbox.network = true;
+    assert!(scene.run().await.asked().is_empty());
+}
+
+#[tokio::test]
+async fn the_sandbox_opens_to_the_folders_that_the_user_names() {
+    let mut scene =
+        Scene::new(Sandbox, steps(["touch ../../cache/file", "touch ../../file"].map(Reply::bash)));
+    std::fs::create_dir(scene.world.root.join("cache")).unwrap();
+    scene.turn.sandbox.writable = ["cache", "missing"].map(|folder| scene.world.root.join(folder)).into();
+    assert!(scene.run().await.asked().is_empty());
+    assert_eq!(scene.successes(), [true, false]);
+}
+
+#[tokio::test]
+async fn rust_and_node_projects_are_tested_in_the_sandbox_with_no_prompt() {
+    let mut scene = Scene::new(Sandbox, steps(["cargo test", "node --test"].map(Reply::bash)));
+    scene.world.set("PATH", format!("{0}:{0}/../toolchain", programs().display()));
+    write(
+        scene.worktree.join("Cargo.toml"),
+        "[package]\nname = \"tiny\"\nedition = \"2021\"\n[lib]\ndoctest = false\n",
+    );
+    write(scene.worktree.join("src/lib.rs"), "#[test]\nfn adds() { assert_eq!(1 + 1, 2); }\n");
+    write(
+        scene.worktree.join("a.test.js"),
+        "require('node:test')('adds', () => require('assert').equal(1 + 1, 2));\n",
+    );
+    assert!(scene.run().await.asked().is_empty());
+    assert_eq!(scene.successes(), [true, true]);
 }
 
 #[tokio::test]

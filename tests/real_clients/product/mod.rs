@@ -3,6 +3,7 @@
 pub mod conformance;
 mod inputs;
 mod journey;
+mod options;
 mod recovery;
 
 use serde_json::{Value, json};

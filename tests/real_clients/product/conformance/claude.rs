@@ -41,7 +41,7 @@ impl Driver for Claude {
     }
 }
 
-fn reply(next: Move) -> Reply {
+pub fn reply(next: Move) -> Reply {
     match next {
         Move::Say(text) => Reply::say(&text),
         Move::Shell(command) => Reply::bash(&command),

@@ -53,6 +53,7 @@ macro_rules! conform {
             an_agent_that_is_killed_mid_tool_is_resumed,
             a_lost_login_is_one_item_and_costs_no_attempt,
             a_usage_limit_holds_every_feature,
+            a_users_server_goes_to_the_chosen_roles,
             cancelling_leaves_no_process
         );
     };

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Driver;
 use super::script::{Move, Seen, WORK, opening};
 use super::stage::{HOLD, Stage};
-use crate::support::{assert_has, eventually, kill};
+use crate::support::{COGWAY, assert_has, eventually, kill};
 
 pub fn a_feature_goes_from_request_to_branch(driver: &dyn Driver) {
     let stage = Stage::new(&[driver], |_| None);
@@ -173,4 +173,19 @@ pub fn assert_goes_on_where_it_was(stage: &Stage, feature: &str) {
     assert_has(&resumed.latest, "cut short");
     assert_eq!(stage.jobs(feature, Implement).len(), 2);
     stage.assert_no_attempt_failed(feature);
+}
+
+/// cogway's own MCP server stands in for one of the user's.
+pub fn a_users_server_goes_to_the_chosen_roles(driver: &dyn Driver) {
+    let stage = Stage::new(&[driver], |_| None);
+    let command = json!(["sh", "-c", "test ${#KEY} = 10 && exec \"$0\" bridge review /none", COGWAY]);
+    stage.configure(&format!(
+        "[mcp.zanzibar]\ncommand = {command}\nroles = [\"review\"]\nenv.KEY = \"opensesame\""
+    ));
+    stage.finish(&stage.start_quick());
+
+    let is_offered = |role| stage.seen_by(role).iter().any(|seen| seen.body.to_string().contains("zanzibar"));
+    assert_eq!([is_offered(Implement), is_offered(Review)], [false, true]);
+    let stored = stage.command("grep").args(["-rl", "opensesame"]).arg(&stage.home).output().unwrap().stdout;
+    assert_eq!(String::from_utf8(stored).unwrap().trim(), stage.home.join("config.toml").to_str().unwrap());
 }
