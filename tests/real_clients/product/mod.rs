@@ -5,6 +5,7 @@ mod inputs;
 mod journey;
 mod options;
 mod recovery;
+mod relay;
 
 use serde_json::{Value, json};
 
