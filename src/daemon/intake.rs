@@ -131,7 +131,7 @@ pub async fn settings_for(
     let kinds: BTreeSet<_> = settings.agents().map(|agent| agent.kind).collect();
     let wanted =
         kinds.into_iter().flat_map(|kind| agent::traits(kind).local_files).map(|path| (*path).to_owned());
-    let wanted: Vec<_> = wanted.chain(settings.copy).collect();
+    let wanted: Vec<_> = wanted.chain(settings.copy).chain(repository.hooks_in_checkout().await?).collect();
     settings.copy = repository.untracked_among(&wanted).await?;
     Ok((settings, warnings))
 }

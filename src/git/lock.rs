@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use tokio::time::{Instant, sleep};
 
+use super::repository::refuse_if_gone;
 use crate::lifecycle::Repo;
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
@@ -23,8 +24,8 @@ pub enum Lock {
 impl Lock {
     /// The lock is held until the file is dropped or its process dies.
     pub async fn take(self, repo: &Repo) -> Result<File> {
+        refuse_if_gone(repo)?;
         let folder = repo.git_dir.join("cogway");
-        anyhow::ensure!(repo.git_dir.is_dir(), "The repository at {} is gone.", repo.git_dir.display());
         let path = folder.join(self.as_ref());
         let file = fs::create_dir_all(&folder)
             .and_then(|()| File::create(&path))

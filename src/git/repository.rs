@@ -84,6 +84,13 @@ impl Repository {
         Ok(untracked)
     }
 
+    /// The hooks' folder, if each worktree needs its own: git skips the hooks without a word where it is missing.
+    pub async fn hooks_in_checkout(&self) -> Result<Option<String>> {
+        let folder =
+            self.git.call(["config", "--type=path", "core.hooksPath"]).with_hooks().optional().await?;
+        Ok(folder.filter(|folder| inner_path(folder).is_ok()))
+    }
+
     /// The remote's addresses, the one pushed to first: as git uses them, then as they were written
     /// before `insteadOf`.
     pub async fn remote_urls(&self, remote: &str) -> Result<Vec<String>> {
@@ -113,6 +120,14 @@ impl Repository {
         let git_dir = git.call(["rev-parse", "--path-format=absolute", "--git-common-dir"]).path().await?;
         Ok(Some(Self::open(&Repo { checkout, git_dir }, env)))
     }
+}
+
+pub(super) fn refuse_if_gone(repo: &Repo) -> Result<(), Refusal> {
+    if repo.git_dir.is_dir() {
+        return Ok(());
+    }
+    Err(Refusal::new(format!("The repository at {} is gone.", repo.git_dir.display()))
+        .hint("Move it back, or mount its disk, then try again."))
 }
 
 /// `path` as git would spell it, provided that it names something inside a checkout.

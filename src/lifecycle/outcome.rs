@@ -239,7 +239,7 @@ impl Ending {
             Self::Branched { branch } => branch,
             Self::Committed { commit, .. } if commit.changed.is_empty() => "nothing changed",
             Self::Committed { commit, .. } => commit.revision.commit.short(),
-            Self::HookRejected { .. } => "rejected by a hook",
+            Self::HookRejected { .. } => "rejected",
             Self::BaseMoved => "the base has moved",
             Self::Rebased { head, .. } => head.commit.short(),
             Self::Preempted => "found the worktree changed",

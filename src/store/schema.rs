@@ -1,6 +1,7 @@
 //! Opening the database, and bringing an older one up to date.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -23,6 +24,8 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
         bail!(Refusal::new(message).hint("Upgrade cogway. The database has not been touched."));
     }
     let mut connection = Connection::open(path)?;
+    // SQLite gives its side files the same mode.
+    make_private(path)?;
     // Without `fullfsync`, macOS reports a write as synced while it is still in the drive's cache.
     connection
         .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
@@ -47,6 +50,10 @@ fn version_of(path: &Path) -> Result<usize> {
     Ok(connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
 }
 
+fn make_private(path: &Path) -> Result<()> {
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o600))?)
+}
+
 fn backup_path(path: &Path, version: usize) -> PathBuf {
     path.with_extension(format!("v{version}.backup.db"))
 }
@@ -55,6 +62,7 @@ fn back_up(connection: &Connection, to: &Path) -> Result<()> {
     let partial = to.with_extension("partial");
     let copy = || {
         connection.backup(rusqlite::MAIN_DB, &partial, None::<fn(_)>)?;
+        make_private(&partial)?;
         anyhow::Ok(fs::rename(&partial, to)?)
     };
     copy().with_context(|| format!("Cannot back the database up to {} before upgrading it", to.display()))

@@ -18,7 +18,8 @@ const COMMIT_HOOKS: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Committing {
     Made(Commit),
-    /// A hook said no. HEAD is at the parent, and the work is staged and checkpointed.
+    /// A hook said no, or the commit would lack some of the work. HEAD is at the parent, and the work is
+    /// staged and checkpointed.
     Rejected {
         output: String,
     },
@@ -34,6 +35,14 @@ impl Worktree {
     ) -> Result<Committing> {
         let opened = self.open()?;
         let mut work = opened.checkpoint().await?;
+        opened.stage_on(parent, &work).await?;
+        let left_out = opened.left_out_of_commit(&parent.commit).await?;
+        if !left_out.is_empty() {
+            opened.checkpoint().await?;
+            return Ok(Committing::Rejected { output: left_out.join("\n") });
+        }
+        work.head = parent.commit.clone();
+
         let mut rejection = None;
         for _ in 0..ROUNDS {
             if work.tree == parent.tree {

@@ -7,7 +7,8 @@ use tokio::task::spawn_blocking;
 
 use super::{Worktree, entries, files};
 use crate::git::lock::Lock;
-use crate::git::repository::inner_path;
+use crate::git::objects::branch_ref;
+use crate::git::repository::{inner_path, refuse_if_gone};
 use crate::lifecycle::Position;
 
 impl Worktree {
@@ -17,6 +18,8 @@ impl Worktree {
         if self.is_intact().await? {
             return Ok(());
         }
+        refuse_if_gone(&self.place.repo)?;
+        let start = &self.moved_by_hand(at).await?.unwrap_or_else(|| at.clone());
         let copy = copy.iter().map(|path| inner_path(path)).collect::<Result<Vec<_>, _>>()?;
         let path = &self.place.path;
         if !self.mark().try_exists()? && path.symlink_metadata().is_ok() {
@@ -37,8 +40,8 @@ impl Worktree {
         }
         let opened = self.linked().context("Git did not link the new worktree to the repository.")?;
         opened.keep(at, None).await?;
-        opened.attach(self.place.branch.as_deref(), at).await?;
-        opened.check_out(at).await?;
+        opened.attach(self.place.branch.as_deref(), start).await?;
+        opened.check_out(start).await?;
 
         let (checkout, worktree) = (self.place.repo.checkout.clone(), path.clone());
         spawn_blocking(move || {
@@ -49,7 +52,25 @@ impl Worktree {
             })
         })
         .await??;
-        files::delete(&self.mark())
+        files::delete(&self.mark())?;
+        // Last of all, so that a repeat after a kill still finds a person's commits new.
+        if start != at {
+            opened.keep(start, None).await?;
+        }
+        Ok(())
+    }
+
+    /// Where a person has taken the branch while it had no worktree. Their commits are then taken in like
+    /// any edit by hand, unless that would displace uncommitted work.
+    async fn moved_by_hand(&self, at: &Position) -> Result<Option<Position>> {
+        let git = &self.repository.git;
+        let Some(branch) = &self.place.branch else { return Ok(None) };
+        let (tip, saved) =
+            (git.find(&branch_ref(branch)).await?, git.find(&self.place.checkpoint_ref).await?);
+        let Some((tip, saved)) = tip.zip(saved) else { return Ok(None) };
+        let is_new = !git.contains(&saved.commit, &tip.commit).await?;
+        let is_clean = git.revision(&at.head.0).await?.tree == at.tree;
+        Ok((is_new && is_clean).then(|| Position::from(&tip)))
     }
 
     /// Marks the folder as worthless, then deletes it and our own registration. The mark stays.

@@ -8,6 +8,7 @@ mod checkpoint;
 mod commit;
 mod create;
 mod files;
+mod nested;
 mod push;
 mod rebase;
 mod remove;

@@ -1,14 +1,13 @@
 //! Removes a worktree, once nothing would be lost with it.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
+use super::nested::{has_unpushed, submodules};
 use super::status::{Change, Status};
 use super::{Opened, Worktree, entries, files};
-use crate::git::command::{Git, records};
+use crate::git::command::Git;
 use crate::lifecycle::Refusal;
 
 impl Worktree {
@@ -72,27 +71,12 @@ impl Opened<'_> {
             {
                 return refuse(&path, "has uncommitted changes in a submodule");
             }
-            if has_unpushed_commits(&git).await? {
+            // The reflog counts too: restoring the worktree leaves a submodule's commits on no branch.
+            if has_unpushed(&git, &["HEAD", "--branches", "--reflog"]).await? {
                 return refuse(&path, "has commits that are on no remote");
             }
             pending.extend(submodules(&git, &path).await?);
         }
         Ok(())
     }
-}
-
-async fn submodules(git: &Git, prefix: &Path) -> Result<Vec<PathBuf>> {
-    let index = git.call(["ls-files", "-z", "--stage"]).bytes().await?;
-    Ok(records(&index)
-        .filter(|record| record.starts_with(b"160000 "))
-        .filter_map(|record| record.splitn(2, |&byte| byte == b'\t').nth(1))
-        .map(|path| prefix.join(OsStr::from_bytes(path)))
-        .collect())
-}
-
-/// The reflog counts too: restoring the worktree leaves a submodule's commits on no branch.
-async fn has_unpushed_commits(git: &Git) -> Result<bool> {
-    let own = git.call(["rev-list", "-1", "--ignore-missing", "HEAD", "--branches", "--reflog"]);
-    // A pinned commit that is on no remote branch was fetched by its name.
-    Ok(!own.args(["--not", "--remotes", "FETCH_HEAD", "--"]).text().await?.is_empty())
 }

@@ -76,7 +76,7 @@ impl Setback {
             Self::Undelivered => "The agent ended without submitting a result.".to_owned(),
             Self::NoProgress => "The agent handed off without changing anything.".to_owned(),
             Self::Blocked { summary } => format!("The agent was blocked: {}", first_line(summary)),
-            Self::Hook { .. } => "A git hook rejected the commit.".to_owned(),
+            Self::Hook { .. } => "The commit was rejected.".to_owned(),
             Self::Check { command, result, .. } => format!("`{command}` failed ({}).", result.exit),
             Self::Review { summary } => format!("The reviewer asked for changes: {}", first_line(summary)),
             Self::Person { text, .. } => format!("Sent back at the gate: {}", first_line(text)),

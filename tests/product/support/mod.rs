@@ -1,6 +1,7 @@
 //! A scratch machine for one test: a repository, a home, and a PATH with no real agent on it.
 
 mod processes;
+mod shell;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
