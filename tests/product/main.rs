@@ -3,4 +3,8 @@
 mod dashboard;
 mod demo;
 mod journey;
+mod repositories;
+mod storage;
+mod stored_home;
 mod support;
+mod upkeep;
