@@ -9,6 +9,8 @@ pub mod guard;
 mod items;
 mod launch;
 mod meter;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::BTreeSet;

@@ -52,20 +52,24 @@ async fn the_model_gets_the_turn_the_users_set_up_and_the_right_tools() {
 #[tokio::test]
 async fn a_resumed_turn_counts_its_own_tokens_and_follows_its_own_settings() {
     let resets_at = Timestamp::from_second(2_000_000_000).unwrap();
-    let replies =
-        [Reply::shell("true"), Reply::say("Done.").quota(40, resets_at), Reply::shell("touch refused")];
-    let mut scene = Scene::new(Sandbox, steps(replies));
+    let mut scene = Scene::new(Sandbox, move |request| match request.latest() {
+        latest if latest.ends_with("Begin.\n") => Reply::shell("true"),
+        latest if latest.ends_with("Go on.\n") => Reply::shell("touch refused"),
+        _ => Reply::say("Done.").quota(40, resets_at),
+    });
     let first = scene.run().await;
     assert_eq!(tokens(&first), cost_of(2));
     assert!(first.0.contains(&Effect::Quota(Quota { used_percent: 40, resets_at: Some(resets_at) })));
     assert!(first.0.iter().any(|effect| matches!(effect, Effect::Context { used: 1100, window: 100_000.. })));
 
     scene.turn.resume = first.conversation();
+    scene.turn.message = "Go on.".into();
     scene.turn.policy.mode = Ask;
     scene.turn.agent.model = Some("gpt-5.5".into());
     let second = scene.run().await;
     assert_eq!(second.asked(), ["command: touch refused"]);
-    assert_eq!((tokens(&second), second.conversation()), (cost_of(2), first.conversation()));
+    // One more call, since Codex summarises the conversation for this other model.
+    assert_eq!((tokens(&second), second.conversation()), (cost_of(3), first.conversation()));
     assert_eq!(scene.last_request().body["model"], "gpt-5.5");
 
     for unknown in ["01a2ae30-0000-7000-8000-000000000000", "another agent's id"] {
