@@ -71,7 +71,7 @@ install_gemini() {
     ln -s "$1/node_modules/.bin/gemini" "$1/bin/gemini"
 }
 
-# Gemini CLI runs on Node, and both it and OpenCode search with ripgrep. Without micromamba, Node is npm's own.
+# Gemini CLI runs on Node, and OpenCode searches with ripgrep. Without micromamba, Node is npm's own.
 install_node() {
     if command -v micromamba >/dev/null; then
         # shellcheck disable=SC2086

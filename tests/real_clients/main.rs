@@ -1,5 +1,6 @@
 //! Tests with the real agent programs and gh against mock servers. Run them with `tests/real-clients.sh`.
 
+mod acp;
 mod adapter;
 mod codex;
 mod github;

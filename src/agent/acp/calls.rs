@@ -121,6 +121,12 @@ impl Call {
     }
 
     fn paths(&self) -> Vec<PathBuf> {
+        // OpenCode lists the folder of a path outside the worktree as well.
+        if let (Some(path), true) =
+            (self.raw_input["filepath"].as_str(), self.raw_input["parentDir"].is_string())
+        {
+            return vec![path.into()];
+        }
         let places = items(&self.locations).chain(items(&self.content));
         let mut paths: Vec<_> =
             places.filter_map(|place| place["path"].as_str()).map(PathBuf::from).collect();
@@ -154,6 +160,15 @@ impl Call {
             ("other", Some(tool), _) => (tool, self.raw_input.to_string()),
             (kind @ "execute", ..) => (kind, self.command().unwrap_or_else(|| self.description())),
             (kind @ ("read" | "edit"), _, Some(path)) => (kind, path.display().to_string()),
+            // Gemini CLI has `name(arguments)` for the title of an MCP tool's call.
+            ("other", ..)
+                if let Some((tool, arguments)) =
+                    self.title().strip_suffix(')').and_then(|call| call.split_once('('))
+                    && !tool.contains(' ')
+                    && self.raw_input.is_null() =>
+            {
+                (tool, arguments.to_owned())
+            }
             (kind, ..) => (kind, self.description()),
         };
         Entry::ToolCall { tool: tool.to_owned(), detail: shortened(&detail) }

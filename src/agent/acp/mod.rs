@@ -9,6 +9,8 @@ mod gemini;
 mod meter;
 mod opencode;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -75,6 +77,12 @@ impl Adapter for Acp {
             Some(Message::Reply { id, outcome }) => self.on_reply(id, outcome),
             Some(Message::Request { id, method, params }) if method == "session/request_permission" => {
                 self.on_permission_request(id, params)
+            }
+            // OpenCode sends each edit for an editor to show, and prints a stack trace if that is refused.
+            Some(Message::Request { id, method, .. })
+                if method == "fs/write_text_file" && self.program == Program::Opencode =>
+            {
+                vec![wire::result(&id, json!({}))]
             }
             Some(Message::Request { id, .. }) => vec![wire::method_not_found(&id)],
             Some(Message::Notification { method, mut params }) => match method.as_str() {

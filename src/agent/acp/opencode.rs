@@ -83,10 +83,11 @@ fn settings(turn: &Turn, plugin: &str) -> serde_json::Result<String> {
 
 fn rules(turn: &Turn) -> BTreeMap<String, &'static str> {
     let rules = [
-        // Every tool of an MCP server, and any path outside the worktree. It sorts first, so the rest win.
+        // Every tool of an MCP server. It sorts first, so the rest win.
         ("*_*", "ask"),
         ("bash", "ask"),
         ("edit", if turn.policy.may_write { "ask" } else { "deny" }),
+        ("external_directory", "ask"),
         ("webfetch", "ask"),
         ("websearch", "ask"),
         // Nobody is at OpenCode's own screen, and a sub-agent's requests go only there.
