@@ -95,6 +95,8 @@ impl Client {
                 Err(error) => cause = format!("{error:#}"),
             }
         }
+        // The daemon may have died with the request committed, and no runner there to start another.
+        self.connect().await?;
         Err(Refusal::new(format!("The daemon did not answer: {cause}.")).hint(format!(
             "The request may have been carried out: look with `cogway list`. The daemon's log is {}.",
             self.home.daemon_log().display()
@@ -112,12 +114,19 @@ impl Client {
 
     /// Ends the daemon, and keeps runners and open dashboards from starting another.
     pub async fn stop(&self) -> Result<()> {
+        self.stop_unless(|_| false).await
+    }
+
+    async fn stop_unless(&self, may_stay: impl Fn(&Greeting) -> bool) -> Result<()> {
         self.refuse_inside_job()?;
         self.home.create()?;
         fs::write(self.home.stopped_marker(), "").context("Cannot mark the daemon as stopped")?;
         let begun = Instant::now();
         while self.daemon_lives()? {
-            if let Some((mut connection, _)) = self.try_connect().await? {
+            if let Some((mut connection, greeting)) = self.try_connect().await? {
+                if may_stay(&greeting) {
+                    break;
+                }
                 match exchange::<()>(&mut connection, &self.envelope(Request::Shutdown {})).await {
                     Ok(reply) => reply?,
                     Err(error) => tracing::debug!("The daemon went without a word: {error:#}"),
@@ -133,16 +142,20 @@ impl Client {
 
     async fn connect(&self) -> Result<(Connection, Greeting)> {
         match self.try_connect().await? {
-            Some((_, greeting)) if self.may_replace(&greeting)? => self.stop().await?,
+            // Another client may get there first, and its daemon is as good as ours would be.
+            Some((_, older)) if self.may_replace(&older)? => {
+                self.stop_unless(|found| found.build > older.build).await?
+            }
             Some(connected) => return Ok(connected),
             None => {}
         }
         self.refuse_inside_job()?;
         self.home.create()?;
+        let connected = self.start_daemon().await?;
         if self.manner == Manner::Asked {
-            remove_if_there(&self.home.stopped_marker())?;
+            self.home.lift_stop()?;
         }
-        self.start_daemon().await
+        Ok(connected)
     }
 
     fn may_replace(&self, greeting: &Greeting) -> Result<bool> {
@@ -169,8 +182,8 @@ impl Client {
             if let Some(connected) = self.try_connect().await? {
                 return Ok(connected);
             }
-            if let Some(refusal) = spawned_at.and_then(|_| self.start_failure()) {
-                bail!(refusal);
+            if spawned_at.is_some() && self.home.start_failure().exists() && !self.daemon_lives()? {
+                self.start_failure()?;
             }
         }
         bail!(self.see_log("The daemon did not come up."))
@@ -184,12 +197,19 @@ impl Client {
         let log = log.context("Cannot open the daemon's log")?;
         let mut command = env.blocking_command(process::this_program()?);
         command.args(["daemon", "run", "--on-demand"]).current_dir(self.home.root());
+        if let (Manner::Asked, Some(at)) = (self.manner, self.home.stopped_at()) {
+            command.arg(format!("--lifts={at}"));
+        }
         process::start_detached_with_log(command, log).context("Cannot start the daemon")
     }
 
-    /// Why the last daemon gave up before it listened. A file that is half written reads as none yet.
-    fn start_failure(&self) -> Option<Refusal> {
-        serde_json::from_slice(&fs::read(self.home.start_failure()).ok()?).ok()
+    /// Fails with the reason for which the last daemon gave up, unless another client is trying again.
+    fn start_failure(&self) -> Result<(), Refusal> {
+        let Ok(reason) = fs::read(self.home.start_failure()) else { return Ok(()) };
+        Err(serde_json::from_slice(&reason).unwrap_or_else(|_| {
+            Refusal::new("The daemon cannot start, and could not write down why.")
+                .hint(format!("See whether the disk that holds {} is full.", self.home.root().display()))
+        }))
     }
 
     async fn try_connect(&self) -> Result<Option<(Connection, Greeting)>> {

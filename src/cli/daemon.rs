@@ -26,6 +26,8 @@ pub enum DaemonCommand {
     Run {
         #[arg(long, hide = true)]
         on_demand: bool,
+        #[arg(long, hide = true)]
+        lifts: Option<jiff::Timestamp>,
     },
 }
 
@@ -33,11 +35,11 @@ pub async fn run(context: &Context, command: DaemonCommand) -> Result<()> {
     let client = &context.client;
     match command {
         DaemonCommand::Install => return install(context),
-        DaemonCommand::Run { on_demand } => {
+        DaemonCommand::Run { on_demand, lifts } => {
             internal::log_to_stderr();
             return daemon::run(
                 client.home().clone(),
-                if on_demand { Start::OnDemand } else { Start::Deliberate },
+                if on_demand { Start::OnDemand { lifts } } else { Start::Deliberate },
             )
             .await;
         }

@@ -118,6 +118,17 @@ impl Home {
         self.root.join("daemon.stopped")
     }
 
+    pub fn stopped_at(&self) -> Option<jiff::Timestamp> {
+        self.stopped_marker().metadata().ok()?.modified().ok()?.try_into().ok()
+    }
+
+    pub fn lift_stop(&self) -> Result<()> {
+        match fs::remove_file(self.stopped_marker()) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            removed => removed.context("Cannot mark the daemon as wanted"),
+        }
+    }
+
     /// Why the last daemon could not start, for the client that is waiting for it.
     pub fn start_failure(&self) -> PathBuf {
         self.root.join("daemon.failed")

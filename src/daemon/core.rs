@@ -189,8 +189,7 @@ impl Core {
         for (feature, input) in due.collect::<Vec<_>>() {
             self.decide(feature, input)?;
         }
-        self.reconcile(now)?;
-        self.decide_commons(commons::Input::Scheduled { halts: self.schedule.halts.clone() })
+        self.reconcile(now)
     }
 
     /// How a feature that another comes after has ended, if it has.

@@ -10,6 +10,7 @@ mod preferences;
 mod prompts;
 mod queries;
 mod reconcile;
+mod runners;
 mod scheduler;
 mod server;
 mod specs;
@@ -21,6 +22,7 @@ use std::fs::{self, File, TryLockError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::core::{Core, Handle};
@@ -40,8 +42,9 @@ const MAX_LOG_BYTES: u64 = 8 << 20;
 /// Who has started the daemon.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Start {
-    /// A client that found none, and is waiting to hear how it went.
-    OnDemand,
+    /// A client that found none, and is waiting to hear how it went. It may lift the stop that was asked
+    /// for at the given time, and no later one.
+    OnDemand { lifts: Option<Timestamp> },
     /// A person or a service manager.
     Deliberate,
 }
@@ -54,10 +57,11 @@ pub async fn run(home: Home, start: Start) -> Result<()> {
         tracing::debug!("another daemon is running");
         return Ok(());
     };
-    match start {
-        Start::OnDemand if home.stopped_marker().exists() => return Ok(()),
-        Start::Deliberate if home.stopped_marker().exists() => fs::remove_file(home.stopped_marker())?,
-        _ => {}
+    // A stop is lifted only under the lock, or a runner could slip in a daemon with the old environment.
+    match (start, home.stopped_at()) {
+        (_, None) => {}
+        (Start::OnDemand { lifts }, stopped_at) if lifts != stopped_at => return Ok(()),
+        _ => home.lift_stop()?,
     }
     let served = serve(&home).await.map_err(Refusal::from);
     if let Err(refusal) = &served {

@@ -3,21 +3,15 @@
 //! For each job the daemon tries its lock first and reads its reports second, so that a runner cannot
 //! finish unseen between the two. Liveness is a held lock, never a process id.
 
-use std::process::Stdio;
-
-use anyhow::{Context, Result};
-use jiff::{SignedDuration, Timestamp};
+use anyhow::Context;
+use jiff::Timestamp;
 
 use super::core::Core;
 use super::ledger::Change;
-use super::specs::Specs;
 use crate::job::{Folder, Lock};
 use crate::lifecycle::commons;
-use crate::lifecycle::{Ending, Feature, Input, Job, JobId, Left, Outcome, Refusal, Report};
+use crate::lifecycle::{Ending, Feature, Input, Job, JobId, Outcome, Refusal, Report};
 use crate::process;
-
-/// Runners that may die on one job, cleaning up included, before it is given up.
-const MOST_RUNNERS: u32 = 6;
 
 #[derive(Default)]
 pub struct Run {
@@ -27,7 +21,8 @@ pub struct Run {
     pub seen: bool,
     pub activity: Option<String>,
     pub retry_at: Option<Timestamp>,
-    runners: u32,
+    /// How often a runner has been started for the job, or could not be.
+    pub tries: u32,
     controls_sent: usize,
 }
 
@@ -60,7 +55,8 @@ impl Core {
         let schedule = self.conditions(now).schedule(&running, waiting);
         let before = std::mem::replace(&mut self.schedule, schedule);
         self.touched.extend(before.waits.keys().chain(self.schedule.waits.keys()).map(|job| job.feature));
-        self.schedule.start.clone().into_iter().try_for_each(|job| self.start_runner(job, now))
+        self.schedule.start.clone().into_iter().try_for_each(|job| self.start_runner(job, now))?;
+        self.decide_commons(commons::Input::Scheduled { halts: self.schedule.halts.clone() })
     }
 
     /// A runner has something to say.
@@ -68,6 +64,9 @@ impl Core {
         if let Some(run) = self.runs.get_mut(&job) {
             run.activity = activity;
             self.touched.insert(job.feature);
+            // A disk fills without any event.
+            self.stirred |= self.schedule.halts.is_empty()
+                && self.conditions(Timestamp::now()).lacks_room(&self.preferences.limits);
             if let Err(error) = self.follow(job) {
                 self.runs.entry(job).or_default().seen = false;
                 self.note_trouble(&error);
@@ -78,13 +77,17 @@ impl Core {
 
     /// Brings the machine up to date with the job's folder, and gives the lock if no runner holds it. A
     /// folder that cannot be used is that job's fault, and must not hold up the others.
-    fn look_at(&mut self, job: JobId) -> Result<Option<Lock>, Refusal> {
+    pub(super) fn look_at(&mut self, job: JobId) -> Result<Option<Lock>, Refusal> {
         let folder = self.folder(job);
         let lock = match folder.try_lock() {
             Ok(lock) => lock,
             Err(error) => {
-                let error = Refusal::new(format!("Cannot use {}: {error}.", folder.path().display()));
-                return self.close(job, Ending::Fault { error }).map(|()| None);
+                // A runner may be at work all the same, so the job has to stay open.
+                self.could_not_start(
+                    job,
+                    &Refusal::new(format!("Cannot use {}: {error}.", folder.path().display())),
+                );
+                return Ok(None);
             }
         };
         self.follow(job)?;
@@ -112,7 +115,7 @@ impl Core {
                 return Ok(());
             }
         };
-        if reports.is_empty() || self.open_job(job).is_none() {
+        if position == from || self.open_job(job).is_none() {
             return Ok(());
         }
         let mut change = self.ledger.change(Some(job.feature))?;
@@ -154,74 +157,7 @@ impl Core {
         Ok(())
     }
 
-    /// Whether the runner does the job or cleans up after it is for the runner to see.
-    fn start_runner(&mut self, id: JobId, now: Timestamp) -> Result<(), Refusal> {
-        let Some(lock) = self.look_at(id)? else { return Ok(()) };
-        let Some((feature, job)) = self.open_job(id) else { return Ok(()) };
-        if self.runs.get(&id).is_some_and(|run| run.runners >= MOST_RUNNERS) {
-            let error = Refusal::new(format!("The runners of job {id} keep dying."))
-                .hint(format!("Their complaints are in {}.", self.home.daemon_log().display()));
-            return self.close(id, Ending::Obstructed { error });
-        }
-        let left_today = self.conditions(now).left_today(feature);
-        let spec = Specs { feature, commons: &self.ledger.commons, home: &self.home, left_today }.of(job);
-        let started = job.started_at.is_some();
-        let spawned = match spec {
-            Ok(spec) => self.folder(id).write_spec(&spec, &lock).context("Cannot write the job's spec"),
-            Err(error) => return self.close(id, Ending::Obstructed { error }),
-        };
-        drop(lock);
-        self.runs.entry(id).or_default().runners += 1;
-        self.touched.insert(id.feature);
-        match spawned.and_then(|()| self.spawn(id)) {
-            Ok(()) => self.runs.entry(id).or_default().watched = true,
-            // A job that has been started stays open until its processes are known to be gone.
-            Err(error) if started => self.runner_ended(id, Err(std::io::Error::other(error))),
-            Err(error) => return self.close(id, Ending::Fault { error: error.into() }),
-        }
-        Ok(())
-    }
-
-    fn spawn(&self, job: JobId) -> Result<()> {
-        let mut command = self.env.command(process::this_program()?);
-        command.arg("runner").arg(self.folder(job).path()).current_dir(self.home.root());
-        let log = std::fs::File::options().create(true).append(true).open(self.home.daemon_log())?;
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
-        fail::fail_point!("daemon");
-        let mut runner = command.spawn().context("Cannot start a runner")?;
-        fail::fail_point!("daemon");
-        let handle = self.handle.clone();
-        tokio::spawn(async move {
-            let waited = runner.wait().await.map(drop);
-            handle.tell(move |core| core.runner_ended(job, waited));
-        });
-        Ok(())
-    }
-
-    fn runner_ended(&mut self, job: JobId, waited: std::io::Result<()>) {
-        let Some(run) = self.runs.get_mut(&job) else { return };
-        (run.watched, run.seen, run.activity) = (false, false, None);
-        if let Err(error) = &waited {
-            tracing::warn!(%job, %error, "lost track of a runner");
-        }
-        if waited.is_err() || run.runners > 2 {
-            run.retry_at =
-                Timestamp::now().checked_add(SignedDuration::from_secs(run.runners.max(1).into())).ok();
-        }
-        self.stirred = true;
-    }
-
-    /// Closes a job for which no runner will write an outcome.
-    fn close(&mut self, id: JobId, ending: Ending) -> Result<(), Refusal> {
-        let started = self.open_job(id).is_some_and(|(_, job)| job.started_at.is_some());
-        let worktree = if started { Left::Unsettled { error: ending.summary() } } else { Left::Unchanged };
-        self.decide(
-            id.feature,
-            Input::Report { job: id, report: Report::Finished(Outcome { ending, worktree }) },
-        )
-    }
-
-    fn open_job(&self, id: JobId) -> Option<(&Feature, &Job)> {
+    pub(super) fn open_job(&self, id: JobId) -> Option<(&Feature, &Job)> {
         let feature = self.ledger.live_one(id.feature)?;
         Some((feature, feature.jobs.get(id).filter(|job| job.closed.is_none())?))
     }

@@ -46,6 +46,10 @@ impl Conditions<'_> {
         });
 
         let mut schedule = Schedule::default();
+        // A job that is at work may be unable to write its outcome, and then none would ever wait.
+        if !running.is_empty() && self.lacks_room(self.limits) {
+            schedule.halts.push(Halt::DiskFull { path: self.home.to_owned() });
+        }
         for (feature, job) in waiting {
             let only_ends = job.started_at.is_some() || job.is_stopping();
             let full = pool(job)
@@ -76,6 +80,11 @@ impl Conditions<'_> {
         self.daily_budget(Some(feature)).saturating_sub(self.commons.spent_on(self.today))
     }
 
+    /// By the user's limit, or by `own` where that asks for more.
+    pub fn lacks_room(&self, own: &Limits) -> bool {
+        self.free_bytes < u64::from(self.limits.free_disk_mb.max(own.free_disk_mb)) << 20
+    }
+
     fn size(&self, pool: Pool, feature: &Feature) -> u32 {
         let own = &feature.settings.limits;
         match pool {
@@ -87,7 +96,7 @@ impl Conditions<'_> {
     fn hold(&self, feature: &Feature, job: &Job) -> Option<(Wait, Option<Halt>)> {
         let wait = |reason: String, until| Wait { reason, until, needs_person: false };
         let frees_room = matches!(job.work, Work::Teardown { .. } | Work::Remove);
-        if !frees_room && self.free_bytes < u64::from(self.limits.free_disk_mb) << 20 {
+        if !frees_room && self.lacks_room(&feature.settings.limits) {
             let halt = Halt::DiskFull { path: self.home.to_owned() };
             return Some((wait("the disk is nearly full".to_owned(), None), Some(halt)));
         }
@@ -111,3 +120,6 @@ fn pool(job: &Job) -> Option<Pool> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -66,6 +66,8 @@ const SETTINGS: &[&str] = &[
     "gc.auto=0",
     "maintenance.auto=false",
     "core.fsmonitor=false",
+    // The database names commits and checkpoints, so they have to survive the same power cuts.
+    "core.fsync=added,reference",
     "core.ignoreStat=false",
     "core.quotePath=false",
     "color.ui=false",
@@ -207,10 +209,10 @@ impl Call<'_> {
 
     /// Runs git to its end or its timeout, leaving the caller to judge how it went.
     pub async fn finish(mut self) -> Result<Finished> {
-        fail::fail_point!("git");
         let name = self.arguments.first().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
         // The arguments stay out of the log, since a remote's address may hold a token.
         tracing::debug!(name, folder = ?self.git.folder, "running git");
+        crate::process::crash_point(format_args!("git {name}"));
 
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(&self.input)?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{Entry, Journal, Page, Spec, Window, journal, transcript};
-use crate::lifecycle::{Control, Report};
+use crate::lifecycle::{Control, Ending, Report};
 
 #[derive(Clone, Debug)]
 pub struct Folder(PathBuf);
@@ -96,7 +96,7 @@ impl Folder {
 
     /// Makes the names of the folder and its files survive a power cut, as syncing a file does not.
     pub fn sync(&self) -> io::Result<()> {
-        self.0.ancestors().take(2).try_for_each(|folder| File::open(folder)?.sync_all())
+        self.0.ancestors().take(3).try_for_each(|folder| File::open(folder)?.sync_all())
     }
 
     /// Appends those of the job's control messages that the file lacks, and says if there were any. A
@@ -121,4 +121,12 @@ impl Folder {
     pub fn read_transcript(&self, window: Window) -> io::Result<Page> {
         transcript::read_page(&self.0.join("transcript.jsonl"), window)
     }
+}
+
+/// What an agent handed in, which counts whatever became of its runner.
+pub fn delivered(reports: Vec<Report>) -> Option<Ending> {
+    reports.into_iter().find_map(|report| match report {
+        Report::Accepted { delivery } => Some(Ending::Delivered { delivery }),
+        _ => None,
+    })
 }

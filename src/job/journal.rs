@@ -64,8 +64,12 @@ fn whole_lines_length(file: &File, mut end: u64) -> io::Result<u64> {
 }
 
 /// The whole lines from `position` on, and the position after them.
+///
+/// A power cut can take away a line that was read before it was synced. The position then moves back
+/// to where the next line will be written.
 pub(super) fn read_from<T: DeserializeOwned>(path: &Path, position: u64) -> io::Result<(Vec<T>, u64)> {
-    let Some(mut file) = open_if_there(path)? else { return Ok((vec![], position)) };
+    let Some(mut file) = open_if_there(path)? else { return Ok((vec![], 0)) };
+    let position = whole_lines_length(&file, position.min(file.metadata()?.len()))?;
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(position))?;
     file.read_to_end(&mut bytes)?;

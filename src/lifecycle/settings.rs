@@ -161,7 +161,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Lifts the limits that span features, unless a repository has lowered them. The scheduler applies
+    /// Lifts the limits that span features, unless a repository has tightened them. The scheduler applies
     /// the user's as they are at the time, and a frozen copy would keep them from ever being raised.
     pub fn leave_shared_ones_to(&mut self, user: &Self) {
         for (own, users) in [(&mut self.agents, user.agents), (&mut self.checks, user.checks)] {
@@ -169,6 +169,9 @@ impl Limits {
         }
         if self.daily_budget_usd >= user.daily_budget_usd {
             self.daily_budget_usd = Usd::MAX;
+        }
+        if self.free_disk_mb <= user.free_disk_mb {
+            self.free_disk_mb = 0;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -13,6 +14,12 @@ const BLOCK_BYTES: u64 = 512;
 pub fn free_bytes(path: &Path) -> u64 {
     let disk = path.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
     disk.filter(|disk| disk.f_blocks > 0).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// Whether a write failed for want of room.
+pub fn is_disk_full(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
 }
 
 /// The bytes that `path` and all under it take up, as `du` counts them: links are not followed, and a

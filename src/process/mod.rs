@@ -1,6 +1,7 @@
 //! Spawning, signals and descendants: the only code that differs by platform.
 
 mod child;
+mod crash;
 mod desktop;
 mod detach;
 mod disk;
@@ -14,6 +15,7 @@ mod sweep;
 mod tests;
 
 pub use child::*;
+pub use crash::*;
 pub use desktop::*;
 pub use detach::*;
 pub use disk::*;

@@ -27,25 +27,34 @@ const PATIENCE: Duration = Duration::from_secs(20);
 /// lost its parent and left for a session whose leader is not the job's. What a job had a service
 /// start for it, such as a container, is no descendant and is not found.
 pub async fn sweep(job_dir: &Path, grace: Duration) -> Result<usize> {
-    end_all(job_dir, grace, 1).await
+    end_all(Sweep { owns_descendants: true, ..Sweep::of(job_dir) }, grace, 1).await
 }
 
 /// Sweeps for a runner that died. Its orphans have gone to the system, so marks are the only way in.
+/// The caller's own children are not taken for the job's.
 ///
 /// An unmarked process is found under a marked ancestor, in a session that one of the job's leads,
 /// or in the dead runner's session while a marked process is still there to show that it is that
 /// session. With none of these it cannot be told from a stranger, and is left alone.
 pub async fn sweep_lost(job_dir: &Path, grace: Duration) -> Result<usize> {
     // A mark cannot be read while its process is in the middle of an exec.
-    end_all(job_dir, grace, 2).await
+    end_all(Sweep::of(job_dir), grace, 2).await
 }
 
-async fn end_all(job_dir: &Path, grace: Duration, mut quiet_readings_due: u32) -> Result<usize> {
-    let mut sweep = Sweep { job_dir: resolved(job_dir), ..Sweep::default() };
+/// Gives what a dead runner left this long to end by itself.
+pub async fn wait_for_lost(job_dir: &Path, patience: Duration) -> Result<()> {
+    let (mut sweep, begun) = (Sweep::of(job_dir), Instant::now());
+    while begun.elapsed() < patience && sweep.find(&process_table()?).iter().any(|process| !process.zombie) {
+        tokio::time::sleep(LONGEST_PAUSE).await;
+    }
+    Ok(())
+}
+
+async fn end_all(mut sweep: Sweep, grace: Duration, mut quiet_readings_due: u32) -> Result<usize> {
     let begun = Instant::now();
     let mut pause = Duration::from_millis(1);
     loop {
-        let table = platform::current().processes().context("Cannot list the running processes")?;
+        let table = process_table()?;
         let known = sweep.found.len();
         let members = sweep.find(&table);
         let alive: Vec<_> = members.iter().copied().filter(|process| !process.zombie).collect();
@@ -69,18 +78,29 @@ async fn end_all(job_dir: &Path, grace: Duration, mut quiet_readings_due: u32) -
     }
 }
 
+fn process_table() -> Result<Vec<Process>> {
+    platform::current().processes().context("Cannot list the running processes")
+}
+
 #[derive(Default)]
 struct Sweep {
     job_dir: PathBuf,
+    /// Whether this process is the job's runner, whose children and session are the job's.
+    owns_descendants: bool,
     found: HashSet<Identity>,
     sessions: HashSet<Pid>,
     signalled: HashSet<Identity>,
 }
 
 impl Sweep {
+    fn of(job_dir: &Path) -> Self {
+        Self { job_dir: resolved(job_dir), ..Self::default() }
+    }
+
     /// The job's processes in `table`, zombies included.
     fn find<'a>(&mut self, table: &'a [Process]) -> Vec<&'a Process> {
         let this = getpid();
+        let runner = self.owns_descendants.then_some(this);
         self.forget_ended_sessions(table);
         let mut members = HashMap::new();
         loop {
@@ -88,11 +108,12 @@ impl Sweep {
             for process in table {
                 let pid = process.id.pid;
                 if pid == this {
-                    self.sessions.extend(process.session.filter(|&session| session == this));
+                    self.sessions.extend(process.session.filter(|&session| Some(session) == runner));
                     continue;
                 }
-                let descends =
-                    process.parent.is_some_and(|parent| parent == this || members.contains_key(&parent));
+                let descends = process
+                    .parent
+                    .is_some_and(|parent| Some(parent) == runner || members.contains_key(&parent));
                 if !members.contains_key(&pid) && (descends || self.claims(process)) {
                     members.insert(pid, process);
                     self.found.insert(process.id);

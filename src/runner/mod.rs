@@ -20,9 +20,9 @@ pub use self::inbound::call_tool;
 use self::reporter::Reporter;
 use crate::config::{Home, UserSettings};
 use crate::git::Worktree;
-use crate::job::{Action, Folder, Spec};
+use crate::job::{Action, Folder, Spec, delivered};
 use crate::lifecycle::{Ending, Left, Outcome, Refusal, Report, Settling};
-use crate::process::{self, Environment};
+use crate::process::{self, Environment, crash_point};
 
 pub async fn run(folder: Folder, home: Home) -> Result<()> {
     process::leave_terminal();
@@ -43,7 +43,7 @@ pub async fn run(folder: Folder, home: Home) -> Result<()> {
         Ok(()) => job.perform().await?,
         Err(error) => Outcome { ending: failure(error), worktree: Left::Unchanged },
     };
-    job.reporter.finish(outcome)?;
+    job.reporter.finish(outcome).await?;
     drop(job.inbound);
     drop(lock);
     job.reporter.hand_over().await
@@ -75,7 +75,9 @@ impl Job {
         }
         self.reporter.start(&self.folder)?;
         let ending = self.work().await.unwrap_or_else(failure);
-        Ok(self.conclude(ending).await)
+        crash_point("before sweep");
+        let swept = self.sweep().await;
+        Ok(self.conclude(ending, swept).await)
     }
 
     /// A reason not to begin. This comes before the start is recorded, so that a runner that cleans up
@@ -117,19 +119,15 @@ impl Job {
         }
     }
 
-    /// What an agent handed in before its runner died still counts.
     async fn clean_up(&mut self, earlier: Vec<Report>) -> Outcome {
         self.reporter.notice("The job's runner died. Ending what it left behind.");
-        let accepted = earlier.into_iter().find_map(|report| match report {
-            Report::Accepted { delivery } => Some(Ending::Delivered { delivery }),
-            _ => None,
-        });
-        self.conclude(accepted.unwrap_or(Ending::Lost)).await
+        crash_point("before sweep");
+        let swept = self.sweep_lost().await;
+        self.conclude(delivered(earlier).unwrap_or(Ending::Lost), swept).await
     }
 
-    async fn conclude(&mut self, ending: Ending) -> Outcome {
-        fail::fail_point!("runner");
-        if let Err(error) = self.sweep().await {
+    async fn conclude(&mut self, ending: Ending, swept: Result<usize>) -> Outcome {
+        if let Err(error) = swept {
             let worktree = Left::Unsettled { error: format!("{error:#}") };
             return Outcome { ending: failure(error), worktree };
         }
@@ -142,6 +140,15 @@ impl Job {
 
     async fn sweep(&self) -> Result<usize> {
         process::sweep(self.folder.path(), self.spec.limits.grace.unsigned_abs()).await
+    }
+
+    async fn sweep_lost(&self) -> Result<usize> {
+        let (folder, grace) = (self.folder.path(), self.spec.limits.grace.unsigned_abs());
+        // No settling could mend a step that was cut off, such as a merge into the user's checkout.
+        if self.spec.settling.is_none() {
+            process::wait_for_lost(folder, grace).await?;
+        }
+        process::sweep_lost(folder, grace).await
     }
 
     /// Every process of the job is gone by now, so whatever locks they held are stale.

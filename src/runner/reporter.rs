@@ -11,7 +11,7 @@ use crate::api::{Client, text};
 use crate::config::Home;
 use crate::job::{Entry, Folder, Journal, Lock};
 use crate::lifecycle::{Ending, JobId, Outcome, Report};
-use crate::process::Environment;
+use crate::process::{Environment, crash_point, is_disk_full};
 
 /// Past this, a transcript keeps only its last entries.
 const TRANSCRIPT_CAP_BYTES: u64 = 32 << 20;
@@ -21,6 +21,7 @@ const ACTIVITY_COLUMNS: usize = 120;
 /// However fast a job talks, the daemon hears from it no more often than this.
 const BETWEEN_POKES: Duration = Duration::from_millis(100);
 const AFTER_FAILED_POKE: Duration = Duration::from_secs(5);
+const WHILE_DISK_IS_FULL: Duration = Duration::from_secs(1);
 
 pub struct Reporter {
     job: JobId,
@@ -56,12 +57,12 @@ impl Reporter {
 
     /// Returns once the report would survive a power cut.
     pub fn report(&mut self, report: &Report) -> Result<()> {
-        fail::fail_point!("runner");
+        crash_point("before report");
         self.reports
             .append(report)
             .and_then(|()| self.reports.sync())
             .context("Cannot write the job's report")?;
-        fail::fail_point!("runner");
+        crash_point("after report");
         self.activity.send_modify(|_| {});
         Ok(())
     }
@@ -117,7 +118,9 @@ impl Reporter {
         }
     }
 
-    pub fn finish(&mut self, outcome: Outcome) -> Result<()> {
+    /// On a full disk it waits for room: nothing of the job runs any more, and the outcome may have
+    /// been dear.
+    pub async fn finish(&mut self, outcome: Outcome) -> Result<()> {
         match &outcome.ending {
             Ending::Fault { error } | Ending::Obstructed { error } => self.notice(&error.message),
             Ending::HookRejected { output } => self.notice(output),
@@ -126,7 +129,16 @@ impl Reporter {
         for entry in self.overflow.as_mut().map(std::mem::take).unwrap_or_default() {
             self.write(&entry);
         }
-        self.report(&Report::Finished(outcome))
+        let finished = Report::Finished(outcome);
+        loop {
+            match self.report(&finished) {
+                Err(error) if is_disk_full(&error) => {
+                    self.activity.send_replace(Some("waiting for room on the disk".to_owned()));
+                    tokio::time::sleep(WHILE_DISK_IS_FULL).await;
+                }
+                reported => return reported,
+            }
+        }
     }
 
     /// Stays until a daemon has acted on the outcome, since nothing else would start one that died.

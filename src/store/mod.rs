@@ -141,9 +141,9 @@ impl Transaction<'_> {
     }
 
     pub fn commit(self) -> Result<()> {
-        fail::fail_point!("daemon");
+        crate::process::crash_point("before commit");
         self.0.commit()?;
-        fail::fail_point!("daemon");
+        crate::process::crash_point("after commit");
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod dashboard;
 mod demo;
 mod journey;
+mod recovery;
 mod repositories;
 mod storage;
 mod stored_home;
