@@ -36,6 +36,9 @@ impl Core {
         };
         drop(lock);
         self.touched.insert(id.feature);
+        // The last runner's spec will do for cleaning up, which must not wait for room.
+        let written = written
+            .or_else(|error| if started && process::is_disk_full(&error) { Ok(()) } else { Err(error) });
         match written.and_then(|()| self.spawn(id)) {
             Ok(()) => {
                 let run = self.runs.entry(id).or_default();

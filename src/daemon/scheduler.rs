@@ -46,10 +46,6 @@ impl Conditions<'_> {
         });
 
         let mut schedule = Schedule::default();
-        // A job that is at work may be unable to write its outcome, and then none would ever wait.
-        if !running.is_empty() && self.lacks_room(self.limits) {
-            schedule.halts.push(Halt::DiskFull { path: self.home.to_owned() });
-        }
         for (feature, job) in waiting {
             let only_ends = job.started_at.is_some() || job.is_stopping();
             let full = pool(job)
@@ -66,6 +62,10 @@ impl Conditions<'_> {
                 pool(job).into_iter().for_each(|pool| *in_use.entry(pool).or_default() += 1);
                 schedule.start.push(job.id);
             }
+        }
+        // A job that is at work may be unable to write its outcome, and then none would ever wait.
+        if !(running.is_empty() && schedule.start.is_empty()) && self.lacks_room(self.limits) {
+            schedule.halts.push(Halt::DiskFull { path: self.home.to_owned() });
         }
         schedule
     }

@@ -37,19 +37,22 @@ fn a_disk_that_fills_under_a_job_pauses_the_work_and_loses_none() {
     let id = world.start_quick();
     let agent = world.reached("submitted");
 
+    // It is an inbox item if the database had room for one, and a warning if not.
+    let cause_is_named = || {
+        let said = || format!("{:?}", [world.run(&["list"]), world.run(&["inbox"])]);
+        eventually("the cause is named", || said().contains("disk").then_some(()))
+    };
     let mut ballast = fs::File::create(world.home.join("ballast")).unwrap();
     while ballast.write_all(&[0; 4096]).is_ok() {}
     world.release("submitted");
 
-    eventually("the cause is named", || world.run(&["list"]).ok().contains("disk").then_some(()));
+    cause_is_named();
     assert!(!is_alive(&world, agent));
     let refused = world.run(&["new", &"A long request. ".repeat(5000)]);
     assert_eq!(refused.code, 1);
     assert_has(&refused.stderr, "disk is full");
     world.kill_everything();
-    eventually("the cause is named again", || {
-        format!("{:?}", world.run(&["list"])).contains("disk").then_some(())
-    });
+    cause_is_named();
 
     ballast.set_len(0).unwrap();
     assert_eq!(on_branch(&world, &world.published(&id), "feature-1-t1.txt"), "t1");
