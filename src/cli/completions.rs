@@ -1,7 +1,7 @@
 //! `cogway completions`.
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Cli, Context};
@@ -12,11 +12,15 @@ pub struct CompletionsArgs {
 }
 
 pub fn run(context: &Context, args: &CompletionsArgs) -> Result<()> {
-    // The generator would offer hidden commands too.
-    let all = Cli::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("cogway").args(all.get_arguments().cloned()).subcommands(shown);
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut command, "cogway", &mut script);
+    clap_complete::generate(args.shell, &mut visible(&Cli::command()), "cogway", &mut script);
     context.output.raw(&String::from_utf8(script)?)
+}
+
+/// The generator would offer hidden commands and flags too.
+fn visible(command: &Command) -> Command {
+    Command::new(command.get_name().to_owned())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .args(command.get_arguments().filter(|argument| !argument.is_hide_set()).cloned())
+        .subcommands(command.get_subcommands().filter(|inner| !inner.is_hide_set()).map(visible))
 }

@@ -47,6 +47,12 @@ pub async fn run(context: &Context, args: LogArgs) -> Result<()> {
                     .hint(format!("Run `cogway history {feature}`."))
             )
         }
+        Some(job) if args.prompt && jobs.iter().all(|job| job.role.is_none()) => {
+            bail!(
+                Refusal::new(format!("Job {job} is not an agent's, so it has no prompt."))
+                    .hint("Leave out --prompt.")
+            )
+        }
         Some(job) if args.prompt => context.output.show(&context.client.prompt(job).await?, Clone::clone),
         _ if context.output.json => print_json(context, jobs).await,
         _ => Printer::default().catch_up(context, &jobs).await,

@@ -104,7 +104,7 @@ enum Command {
     Try(Target),
     /// Change a setting of one feature
     Set(steer::SetArgs),
-    /// Land a published feature that has no pull request on its base branch
+    /// Land a published feature on its base branch, unless it has a pull request
     Merge(Target),
     /// Show what each feature takes on disk, and remove the worktrees of finished ones
     Gc(gc::GcArgs),
@@ -155,7 +155,6 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
     match command {
         Command::Wait(args) => return wait::run(context, args).await,
         Command::Doctor => return doctor::run(context).await,
-        Command::Try(target) => return take::try_it(context, &target).await,
         Command::Demo => demo::run(context).await,
         Command::Init(args) => init::run(context, args).await,
         Command::New(args) => new::run(context, *args).await,
@@ -178,6 +177,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Set(args) => steer::set(context, args).await,
         Command::Merge(target) => steer::merge(context, &target).await,
         Command::Take(args) => take::run(context, args).await,
+        Command::Try(target) => take::try_it(context, &target).await,
         Command::Gc(args) => gc::run(context, args).await,
         Command::Rules(args) => rules::run(context, args).await,
         Command::Daemon(command) => daemon::run(context, command).await,
@@ -221,5 +221,22 @@ mod tests {
     #[test]
     fn the_command_line_is_well_formed() {
         super::Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn the_reference_names_every_command_and_flag() {
+        fn check(command: &clap::Command, path: &str) {
+            let reference = include_str!("../../docs/commands.md");
+            assert!(reference.contains(&format!("`{path}")), "{path}");
+            let flags = command.get_arguments().filter(|argument| !argument.is_hide_set());
+            for flag in flags.filter_map(clap::Arg::get_long) {
+                let spellings = ["`", " "].map(|end| format!("`--{flag}{end}"));
+                assert!(spellings.iter().any(|spelling| reference.contains(spelling)), "{path} --{flag}");
+            }
+            for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+                check(inner, &format!("{path} {}", inner.get_name()));
+            }
+        }
+        check(&super::Cli::command(), "cogway");
     }
 }

@@ -66,7 +66,10 @@ pub struct NewArgs {
 
 pub async fn run(context: &Context, args: NewArgs) -> Result<()> {
     if [&args.file, &args.plan].iter().all(|path| path.as_deref() == Some(Path::new("-"))) {
-        bail!(Refusal::new("The request and the plan cannot both come from standard input."));
+        bail!(
+            Refusal::new("The request and the plan cannot both come from standard input.")
+                .hint("Put one of them in a file.")
+        );
     }
     let request = match &args.file {
         Some(path) => read(path, |reader, name| config::read_text(reader, name, MAX_REQUEST_BYTES))?,
@@ -90,7 +93,10 @@ pub async fn run(context: &Context, args: NewArgs) -> Result<()> {
         },
         not_before: args.at,
     };
-    let created = context.client.create(Box::new(new)).await?;
+    let mut created = context.client.create(Box::new(new)).await?;
+    if let Some(at) = args.at.filter(|at| *at < created.feature.summary.created_at) {
+        created.warnings.push(format!("--at names a time that has passed ({at}), so it holds nothing back."));
+    }
     created.warnings.iter().for_each(|warning| output::remark(&format!("Warning: {warning}")));
     context.output.show(&created, describe)
 }

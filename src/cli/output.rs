@@ -25,11 +25,16 @@ pub struct Output {
 struct ClosedPipe;
 
 impl Output {
-    /// Prints `data` for a script, or what `describe` makes of it for a person.
+    /// Prints `data` for a script, or what `describe` makes of it for a person. The command goes on to its
+    /// own exit code even if nobody is reading.
     pub fn show<T: Serialize + ?Sized>(self, data: &T, describe: impl FnOnce(&T) -> String) -> Result<()> {
-        if !self.json {
-            return self.say(&describe(data));
+        match if self.json { self.print_json(data) } else { self.say(&describe(data)) } {
+            Err(error) if error.is::<ClosedPipe>() => Ok(()),
+            shown => shown,
         }
+    }
+
+    fn print_json<T: Serialize + ?Sized>(self, data: &T) -> Result<()> {
         // JSON lets these controls stand as they are, and some terminals obey them.
         let escape = |letter: char| match letter {
             '\u{7f}'..='\u{9f}' => format!("\\u{:04x}", letter as u32),

@@ -31,6 +31,7 @@ pub struct RejectArgs {
     /// The item's id, from `cogway inbox`
     item: u32,
     /// What should change, or why not
+    #[arg(allow_hyphen_values = true)]
     text: String,
     /// Deny this command in this repository from now on, in every permission mode
     #[arg(long)]

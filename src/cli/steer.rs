@@ -5,13 +5,14 @@ use clap::Args;
 
 use super::{Context, Target, output, wait};
 use crate::api::Steering;
-use crate::lifecycle::{Phase, Refusal};
+use crate::lifecycle::{Phase, Refusal, Status};
 
 #[derive(Args)]
 pub struct TellArgs {
     #[command(flatten)]
     target: Target,
     /// What to say
+    #[arg(allow_hyphen_values = true)]
     text: String,
 }
 
@@ -32,8 +33,11 @@ pub async fn run(context: &Context, target: &Target, steering: Steering) -> Resu
 
 pub async fn tell(context: &Context, TellArgs { target, text }: TellArgs) -> Result<()> {
     let summary = context.client.steer(context.find(&target).await?, Steering::Tell(text)).await?;
-    context.output.show(&summary, |summary| {
-        format!("Feature {}'s agent hears it now if it can, and later jobs are told too.", summary.id)
+    context.output.show(&summary, |summary| match summary.status {
+        Status::Running => {
+            format!("Feature {}'s agent hears it now if it can, and later jobs are told too.", summary.id)
+        }
+        _ => format!("Kept for the next job of feature {}, as no agent is at work on it.", summary.id),
     })
 }
 

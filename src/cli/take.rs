@@ -1,6 +1,6 @@
 //! `cogway take` and `try`: a person's own programs in a feature's worktree.
 
-use std::process::{ExitCode, ExitStatus};
+use std::process::ExitStatus;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
@@ -51,7 +51,7 @@ pub async fn run(context: &Context, args: TakeArgs) -> Result<()> {
     worked.map(drop)
 }
 
-pub async fn try_it(context: &Context, target: &Target) -> Result<ExitCode> {
+pub async fn try_it(context: &Context, target: &Target) -> Result<()> {
     let feature = context.find(target).await?;
     let workbench = context.client.workbench(feature).await?;
     let Some(words) = &workbench.serve else {
@@ -62,8 +62,13 @@ pub async fn try_it(context: &Context, target: &Target) -> Result<ExitCode> {
     let port = workbench.variables.get("COGWAY_PORT").map_or("", String::as_str);
     remark(&format!("Running it with COGWAY_PORT={port}. Press Ctrl-C to stop."));
     // Ending by a signal is how a server is meant to end here.
-    let code = run_in(context, &workbench, words).await?.code().unwrap_or(0);
-    Ok(if matches!(code, 0 | 130) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    match run_in(context, &workbench, words).await?.code() {
+        None | Some(0 | 130) => Ok(()),
+        Some(code) => bail!(
+            Refusal::new(format!("The `serve` command failed with exit code {code}."))
+                .hint(format!("`cogway set {feature} serve COMMAND` changes it."))
+        ),
+    }
 }
 
 async fn run_in(context: &Context, workbench: &Workbench, words: &[String]) -> Result<ExitStatus> {

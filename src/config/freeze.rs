@@ -60,8 +60,10 @@ pub fn freeze(
 
     settings.profile = flags.profile.unwrap_or(settings.profile);
     if let Some(budget) = flags.budget {
-        settings.limits.budget_usd = values::budget(budget)
-            .map_err(|why| Refusal::new(format!("The budget cannot be used: {why}.")))?;
+        settings.limits.budget_usd = values::budget(budget).map_err(|why| {
+            Refusal::new(format!("The budget cannot be used: {why}."))
+                .hint("Give it in dollars, as in --budget 20.")
+        })?;
     }
     Ok((settings, warnings))
 }

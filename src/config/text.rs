@@ -27,7 +27,7 @@ pub fn read_text(reader: impl Read, name: &str, max_bytes: usize) -> Result<Stri
         let refusal = Refusal::new(format!("{name} is not {encoding} text: line {line} holds {what}."));
         return Err(refusal.hint("Save it as UTF-8.").into());
     }
-    Ok(text.replace("\r\n", "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn read_plan(reader: impl Read, name: &str) -> Result<Plan> {
@@ -54,6 +54,7 @@ pub(super) fn read_file(path: &Path, max_bytes: usize) -> Result<Option<String>>
 
 pub(super) fn unreadable(name: &str, error: &std::io::Error) -> Refusal {
     Refusal::new(format!("Cannot read {name}: {error}."))
+        .hint("Check that it is a file, and that you may read it.")
 }
 
 pub(super) fn line_at(text: &str, offset: usize) -> usize {

@@ -10,9 +10,10 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::broadcast::Receiver;
 
 use super::core::{Core, Handle};
+use super::views;
 use crate::api::{Update, text};
 use crate::config::{Notify, UserSettings};
 use crate::lifecycle::{FeatureId, ItemId, Phase, Refusal};
@@ -52,21 +53,28 @@ pub async fn announce_for_ever(handle: Handle) -> Result<(), Refusal> {
     let mut updates = handle.ask(|core| Ok(core.board.subscribe())).await?;
     loop {
         match handle.ask(|core| Ok((!core.news()?.is_empty(), core.is_quiet()))).await? {
-            (true, true) => tokio::time::sleep(WHILE_QUIET).await,
+            (true, true) => tokio::select! {
+                () = tokio::time::sleep(WHILE_QUIET) => {}
+                () = possible_news(&mut updates) => {}
+            },
             (true, false) => {
                 tokio::time::sleep(BATCH).await;
                 if let Err(error) = announce(&handle).await {
                     tracing::warn!("Cannot notify: {error:#}");
                 }
             }
-            (false, _) => loop {
-                match updates.recv().await {
-                    Ok(Update::Shared(_)) | Err(RecvError::Lagged(_)) => break,
-                    Ok(Update::Feature(feature)) if feature.phase == Phase::Published => break,
-                    Ok(_) => {}
-                    Err(RecvError::Closed) => return Ok(()),
-                }
-            },
+            (false, _) => possible_news(&mut updates).await,
+        }
+    }
+}
+
+/// Waits for a change to the inbox, the quiet hours or a published feature, or for the daemon's end.
+async fn possible_news(updates: &mut Receiver<Update>) {
+    loop {
+        match updates.recv().await {
+            Ok(Update::Shared(_)) | Err(_) => return,
+            Ok(Update::Feature(feature)) if feature.phase == Phase::Published => return,
+            Ok(_) => {}
         }
     }
 }
@@ -133,14 +141,13 @@ impl Core {
                 at: item.opened_at,
             });
         let ready = summaries.values().filter(|feature| feature.published_at > since).filter_map(|feature| {
-            let unchecked = if feature.has_checks { "" } else { " (it has no checks)" };
             Some(News {
                 event: "published",
                 feature: Some(feature.id),
                 feature_title: Some(feature.title.clone()),
                 item: None,
                 kind: None,
-                title: format!("Published: {}{unchecked}", text::publication(feature.publication.as_ref()?)),
+                title: views::published(feature.publication.as_ref()?, feature.has_checks),
                 pull_request: feature.pull_request.clone(),
                 at: feature.published_at?,
             })

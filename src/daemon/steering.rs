@@ -52,6 +52,17 @@ impl Core {
         let user = UserSettings::load(&self.home)?;
         let settings =
             config::change(&self.ledger.feature(id)?.feature.settings, key, value, &user, &self.env)?;
+        let (own, shared) = (&settings.limits, user.limits());
+        let out_of_reach = match key {
+            "limits.agents" => own.agents > shared.agents,
+            "limits.checks" => own.checks > shared.checks,
+            "limits.daily_budget_usd" => own.daily_budget_usd > shared.daily_budget_usd,
+            _ => false,
+        };
+        if out_of_reach {
+            return Err(Refusal::new(format!("All features share `{key}`, so one cannot have more of it."))
+                .hint(format!("Raise it in {}.", self.home.settings_file().display())));
+        }
         self.decide(id, Input::Configure(Arc::new(settings)))
     }
 }

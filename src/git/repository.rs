@@ -105,7 +105,9 @@ impl Repository {
 
     async fn search(dir: &Path, env: &Environment) -> Result<Option<Self>> {
         if !dir.is_dir() {
-            return Err(Refusal::new(format!("There is no folder at {}.", dir.display())).into());
+            return Err(Refusal::new(format!("There is no folder at {}.", dir.display()))
+                .hint("Check the path.")
+                .into());
         }
         let git = Git::searching_from(dir, env);
         let checkout = match git.call(["rev-parse", "--show-toplevel"]).path().await {

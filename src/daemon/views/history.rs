@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::published;
 use crate::api::{History, Moment, PhaseTotal, text};
 use crate::lifecycle::*;
 
@@ -93,7 +94,7 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::TaskDone => format!("Task {} is done", task()?),
         Fact::TaskDropped => format!("You dropped task {}", task()?),
         Fact::ReviewOverruled => "You overruled the reviewer".to_owned(),
-        Fact::Published { publication } => format!("Published: {}", text::publication(publication)),
+        Fact::Published { publication } => published(publication, !feature.has_no_checks()),
         _ => return None,
     })
 }

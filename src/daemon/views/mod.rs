@@ -157,6 +157,11 @@ fn job(job: &Job) -> JobView {
     }
 }
 
+pub fn published(publication: &Publication, has_checks: bool) -> String {
+    let unchecked = if has_checks { "" } else { " (it has no checks)" };
+    format!("Published: {}{unchecked}", text::publication(publication))
+}
+
 fn agent_name(agent: &Agent) -> String {
     agent.model.as_ref().map_or_else(|| agent.name.clone(), |model| format!("{}:{model}", agent.name))
 }

@@ -70,6 +70,11 @@ impl Reply {
         // A choice that is not on offer must not be taken for advice, which would spend money.
         let meant_as_choice = first.trim().parse::<usize>().is_ok() || first.trim().parse::<Remedy>().is_ok();
         match pick(offered, first, Remedy::to_string) {
+            // Nor must advice that lacks its quotes, such as `drop the cache`, be taken for a choice.
+            Some(remedy) if remedy.takes().is_none() && words(rest).is_some() => {
+                Err(Refusal::new(format!("The choice `{remedy}` takes no text."))
+                    .hint("Give it alone, or put advice in quotes."))
+            }
             Some(&remedy) => Ok((remedy, words(rest))),
             None if !meant_as_choice && offered.contains(&Remedy::Retry) && words(&texts).is_some() => {
                 Ok((Remedy::Retry, words(&texts)))

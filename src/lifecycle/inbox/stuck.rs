@@ -113,7 +113,10 @@ impl Cause {
         let subject = effort.map_or("The feature".to_owned(), |effort| format!("Task {}", effort.task));
         let count = |of: fn(&Effort) -> u32| effort.map_or(0, of);
         match self {
-            Self::Attempts => format!("{subject} has failed {} attempts", count(|effort| effort.attempts)),
+            Self::Attempts => match count(|effort| effort.attempts) {
+                1 => format!("{subject} has failed its one attempt"),
+                attempts => format!("{subject} has failed {attempts} attempts"),
+            },
             Self::NoProgress => format!("{subject} is making no progress"),
             Self::ReviewRounds => format!("{subject} keeps being sent back by its reviewer"),
             Self::Handoffs => {
