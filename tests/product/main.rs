@@ -1,10 +1,17 @@
 //! The real binary, daemon, SQLite and git, driven as a user would, with shell scripts for agents.
 
+mod claims;
+mod commands;
 mod dashboard;
 mod demo;
+mod inbox;
 mod journey;
+mod landing;
+mod notifications;
 mod recovery;
 mod repositories;
+mod settings;
+mod steering;
 mod storage;
 mod stored_home;
 mod support;

@@ -2,6 +2,7 @@
 
 mod processes;
 mod shell;
+mod work;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use processes::*;
 use serde_json::Value;
+pub use work::*;
 
 pub const COGWAY: &str = env!("CARGO_BIN_EXE_cogway");
 /// Only a test that fails ever waits this long.
