@@ -52,11 +52,18 @@ impl<'a> Briefing<'a> {
     fn situation(&mut self, role: Role) {
         let Feature { interview, messages, thread, documents, origin, settings, .. } = self.feature;
         let blind = role == Role::Research;
-        self.document(
-            "answers",
-            markdown::answers(interview.iter().filter(|answer| !blind || answer.role == role)),
-        );
-        let said = messages.iter().filter(|_| !blind).map(|Message { text, task }| match task {
+        let reviews = matches!(role, Role::ReviewTask | Role::Review);
+        let answers = interview.iter().filter_map(|answer| match answer.role {
+            asker if blind && asker != role => None,
+            // Only what a person decided binds a reviewer, and without the implementer's case for it.
+            Role::Implement if reviews => {
+                (!answer.assumed).then(|| Answer { context: None, ..answer.clone() })
+            }
+            _ => Some(answer.clone()),
+        });
+        self.document("answers", markdown::answers(&answers.collect::<Vec<_>>()));
+        let said = messages.iter().filter(|message| !blind || message.phase == Phase::Researching);
+        let said = said.map(|Message { text, task, .. }| match task {
             Some(task) => format!("(during task {task}) {text}"),
             None => text.clone(),
         });
@@ -116,7 +123,12 @@ impl<'a> Briefing<'a> {
         let last = matches!(task.source, TaskSource::Fix | TaskSource::Hand) || feature.graph.total() == 1;
         let due = feature.settings.checks.iter().filter(|check| last || check.stage == CheckStage::Task);
         let own = feature.graph.finished_with(task).into_iter().filter_map(|task| task.spec.check.as_deref());
-        self.set("checks", bullets(own.map(code).chain(due.map(describe_check))));
+        let earlier = feature
+            .checks_of_done_tasks()
+            .next()
+            .filter(|_| last)
+            .map(|_| "the checks of the tasks that are done".to_owned());
+        self.set("checks", bullets(own.map(code).chain(due.map(describe_check)).chain(earlier)));
 
         let started = effort.handoff.is_some() || !feature.workspace.is_at(&feature.head);
         self.set("started", started);
@@ -176,7 +188,6 @@ impl<'a> Briefing<'a> {
         self.change(&self.feature.base);
         self.commits();
         self.decisions();
-        self.document("criteria", numbered(self.feature.documents.criteria()));
         self.document("evidence", self.feature.document("evidence").unwrap_or_default());
     }
 
@@ -193,9 +204,12 @@ impl<'a> Briefing<'a> {
     /// The feature's documents, as files to read when they are needed.
     fn background(&mut self) {
         let Feature { documents, origin, graph, .. } = self.feature;
-        let tasks = graph
-            .iter()
-            .map(|task| format!("{} ({}): {}", task.spec.id, graph.status(task), task.spec.title));
+        // The final reviewer is the only one to read some tasks, and the only job to need them all.
+        let in_full = self.feature.effort.is_none();
+        let tasks = graph.iter().map(|task| {
+            let body = if in_full { task.spec.body.as_str() } else { "" };
+            format!("{} ({}): {}\n{body}", task.spec.id, graph.status(task), task.spec.title)
+        });
         let is_only_the_request = graph.total() == 1 && documents.plan.is_none();
         let request = Some(origin.request.clone())
             .filter(|_| !is_only_the_request && !self.values.contains_key("request"));
@@ -209,7 +223,11 @@ impl<'a> Briefing<'a> {
             ("research.md", "how the code worked before this feature", self.feature.document("research")),
             ("design.md", "the approved design", self.feature.document("design")),
             ("plan.md", "the approach", documents.plan.as_ref().map(|plan| plan.document.clone())),
-            ("tasks.md", "all of the feature's tasks", (graph.total() > 1).then(|| bullets(tasks))),
+            (
+                "tasks.md",
+                "all of the feature's tasks",
+                (graph.total() > 1 || (in_full && !is_only_the_request)).then(|| bullets(tasks)),
+            ),
         ];
         let present = files.into_iter().filter_map(|(name, what, text)| Some((name, what, text?)));
         let lines: Vec<_> = present

@@ -173,8 +173,11 @@ impl Cause {
         }
         let (task, settings) = (feature.active_task()?, &feature.settings);
         let own = feature.graph.lineage(task).filter_map(|task| task.spec.check.as_ref());
-        let in_use: Vec<_> =
-            own.chain(settings.checks.iter().map(|check| &check.run)).chain(&settings.setup).collect();
+        let in_use: Vec<_> = own
+            .chain(feature.checks_of_done_tasks())
+            .chain(settings.checks.iter().map(|check| &check.run))
+            .chain(&settings.setup)
+            .collect();
         let last_red = feature.effort.as_ref()?.setbacks.iter().rev().find_map(|setback| match setback {
             Setback::Check { command, .. } if in_use.contains(&command) => Some(command.clone()),
             _ => None,

@@ -50,7 +50,10 @@ impl Feature {
                 self.workspace.presence = Presence::Ready;
                 self.workspace.made_by_setup.extend(made);
             }
-            Fact::SetupOutdated => self.workspace.outdate_setup(),
+            Fact::SetupOutdated => {
+                self.workspace.outdate_setup();
+                self.update_effort(|effort| effort.changed_dependencies = true);
+            }
             Fact::Branched { branch } => self.workspace.branch = Some(branch),
             Fact::WorktreeMoved { position } => self.workspace.position = position,
             Fact::WorktreeDisturbed => self.workspace.disturbances += 1,
@@ -83,7 +86,7 @@ impl Feature {
             Fact::Noted { text } => self.thread.notes.push_back(text),
             Fact::Told { text } => {
                 let task = self.effort.as_ref().map(|effort| effort.task.clone());
-                self.messages.push_back(Message { text, task });
+                self.messages.push_back(Message { text, phase: self.phase, task });
             }
             Fact::Answered { answers } => {
                 self.thread.assumed_rounds += u32::from(answers.iter().any(|answer| answer.assumed));

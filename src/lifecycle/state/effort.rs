@@ -12,6 +12,8 @@ pub struct Effort {
     /// Turns in a row that ended at a tree in `trees`.
     pub idle_turns: u32,
     pub handoffs: u32,
+    /// Set-up has run on one of the attempts, which a later one may undo.
+    pub changed_dependencies: bool,
     pub trees: OrdSet<Oid>,
     pub handoff: Option<Arc<Handoff>>,
     /// Why each attempt failed, oldest first.
@@ -98,6 +100,7 @@ impl Effort {
             attempts: 0,
             idle_turns: 0,
             handoffs: 0,
+            changed_dependencies: false,
             trees: OrdSet::unit(tree),
             handoff: None,
             setbacks: Vector::new(),

@@ -9,7 +9,7 @@ pub struct Evidence {
     pub runs: Vector<CheckRun>,
     /// A check that has failed once, and gets one more run before anyone is paid to mend it.
     pub red_once: Option<(Oid, String)>,
-    /// Commands from agents that a person has agreed to run.
+    /// Commands from agents that a person has agreed to run, or that the rules have let run and pass.
     pub approved_checks: OrdSet<String>,
     /// Every review of the whole feature, oldest first.
     pub reviews: Vector<FinalReview>,
@@ -55,6 +55,7 @@ impl Evidence {
         let passed = result.exit.passed();
         if passed {
             self.passes.insert(key);
+            self.approved_checks.insert(command.clone());
         } else if !second_run {
             self.red_once = Some(key);
         }
@@ -86,14 +87,18 @@ impl Feature {
         let due = |check: &&Check| (whole || check.stage == CheckStage::Task) && check.concerns(changed());
         let repository = self.settings.checks.iter().filter(due).map(|check| check.run.clone());
         let own = task.into_iter().flat_map(|task| self.graph.finished_with(task));
+        let own = own.filter_map(|task| task.spec.check.clone());
+        let earlier = whole.then(|| self.checks_of_done_tasks()).into_iter().flatten().cloned();
 
-        let mut commands = Vec::new();
-        for command in own.filter_map(|task| task.spec.check.clone()).chain(repository) {
-            if !commands.contains(&command) {
-                commands.push(command);
-            }
-        }
-        commands
+        let mut seen = std::collections::BTreeSet::new();
+        own.chain(repository).chain(earlier).filter(|command| seen.insert(command.clone())).collect()
+    }
+
+    /// Later work must not break what a task has shown to be true.
+    pub fn checks_of_done_tasks(&self) -> impl Iterator<Item = &String> {
+        let done = self.graph.iter().filter(|task| self.graph.status(task) == TaskStatus::Done);
+        // A group whose last task was dropped has never had its check run.
+        done.filter_map(|task| task.spec.check.as_ref()).filter(|check| self.is_vetted(check))
     }
 
     pub fn next_unproven_check(&self) -> Option<String> {
@@ -109,7 +114,8 @@ impl Feature {
 
     /// Whether nothing but reviews stands behind the work.
     pub fn has_no_checks(&self) -> bool {
-        self.settings.checks.is_empty() && self.graph.iter().all(|task| task.spec.check.is_none())
+        self.settings.checks.is_empty()
+            && self.graph.iter().all(|task| task.spec.check.is_none() || task.state == TaskState::Dropped)
     }
 }
 

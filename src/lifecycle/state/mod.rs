@@ -107,6 +107,7 @@ pub enum Merging {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Message {
     pub text: String,
+    pub phase: Phase,
     /// The task that was active when it was said.
     pub task: Option<TaskId>,
 }
@@ -205,7 +206,7 @@ impl Feature {
         self.settings.branch.replace("{id}", &self.id().to_string()).replace("{slug}", &self.origin.slug)
     }
 
-    /// Whether a person has seen `command`, in the settings or in a plan that they approved.
+    /// Whether `command` may run as a check without going by the rules.
     pub fn is_vetted(&self, command: &str) -> bool {
         self.evidence.approved_checks.contains(command)
             || self.settings.checks.iter().any(|check| check.run == command)

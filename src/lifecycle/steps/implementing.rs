@@ -95,7 +95,8 @@ impl Draft {
 
     pub fn on_committed(&mut self, commit: Commit, total: DiffStat) {
         let revision = commit.revision.clone();
-        let needs_setup = changes_a_lock_file(&commit);
+        let needs_setup = changes_a_lock_file(&commit)
+            || self.effort.as_ref().is_some_and(|effort| effort.changed_dependencies);
         self.emit(Fact::Committed { commit, total });
         // A hook may have left changes behind, and checks must see the commit itself.
         if !self.workspace.is_at(&revision) {

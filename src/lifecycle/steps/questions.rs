@@ -63,10 +63,9 @@ impl Draft {
         }
     }
 
-    /// Replaces `command` wherever it is the check of the active task, or of a group around it.
+    /// Replaces `command` wherever it is a task's check.
     pub fn replace_task_checks(&mut self, command: &str, check: Option<String>) {
-        let lineage = self.active_task().into_iter().flat_map(|task| self.graph.lineage(task));
-        let owners = lineage.filter(|task| task.spec.check.as_deref() == Some(command));
+        let owners = self.graph.iter().filter(|task| task.spec.check.as_deref() == Some(command));
         for task in owners.map(|task| task.spec.id.clone()).collect::<Vec<_>>() {
             self.emit(Fact::TaskCheckChanged { task, check: check.clone() });
         }

@@ -45,6 +45,8 @@ impl Draft {
                 if findings.is_empty() {
                     check_words(&text)?;
                 }
+                // Reviewers have to know of it too, or they would send the change straight back.
+                self.emit(Fact::Told { text: markdown::join([text.clone(), markdown::findings(&findings)]) });
                 match gate {
                     Gate::Task => self.set_back(Setback::Person { text, findings }),
                     _ => self.mend_for_person(&text, &findings),
@@ -74,7 +76,7 @@ impl Draft {
         match remedy {
             Remedy::Retry if *cause == Cause::NothingChanged => {
                 let text = text.unwrap_or_default();
-                check_words(&text)?;
+                self.tell(text.clone())?;
                 self.mend_for_person(&text, &[]);
             }
             Remedy::Retry => {
