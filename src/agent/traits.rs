@@ -23,7 +23,6 @@ pub enum Login {
     Unknown,
     /// The program itself, given these arguments, passes when it is logged in.
     Probe(&'static [&'static str]),
-    Inspect(fn(&Environment) -> bool),
 }
 
 impl Traits {

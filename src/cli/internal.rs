@@ -19,10 +19,7 @@ pub enum InternalCommand {
     #[command(hide = true)]
     Bridge { role: Role, folder: PathBuf },
     #[command(hide = true)]
-    CodexGuard {
-        #[arg(long)]
-        may_write: bool,
-    },
+    CodexGuard { policy: PathBuf },
     #[command(hide = true)]
     DemoAgent { pace_ms: u64 },
 }
@@ -40,8 +37,8 @@ pub async fn run(context: &Context, command: InternalCommand) -> Result<()> {
             };
             bridge::serve(role, call).await
         }
-        InternalCommand::CodexGuard { may_write } => {
-            context.output.raw(&agent::answer_codex_hook(std::io::stdin().lock(), may_write)?.to_string())
+        InternalCommand::CodexGuard { policy } => {
+            context.output.raw(&agent::answer_codex_hook(std::io::stdin().lock(), &policy)?.to_string())
         }
         InternalCommand::DemoAgent { pace_ms } => {
             demo::play_agent(context, Duration::from_millis(pace_ms)).await

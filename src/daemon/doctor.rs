@@ -217,7 +217,6 @@ impl Doctor<'_> {
         let logged_in = match traits.login {
             Login::Unknown => None,
             Login::Probe(arguments) => Some(self.probe(&words(arguments)).await.is_ok()),
-            Login::Inspect(has_credentials) => Some(has_credentials(&self.env)),
         };
         let subject = format!("{name} login");
         match logged_in {
@@ -236,8 +235,19 @@ impl Doctor<'_> {
         if let Some(payer) = (traits.billing)(&self.env) {
             self.fine(&format!("{name} billing"), payer);
         }
-        if settings.permissions == PermissionMode::Sandbox {
-            self.sandbox(&format!("{name} sandbox"), (traits.sandbox_probes)(agent)).await;
+        if agent.kind == AgentKind::Acp {
+            let detail = "cogway can judge only what this agent asks about".to_owned();
+            self.bad(
+                &format!("{name} sandbox"),
+                Health::Warning,
+                detail,
+                "Set it up to ask before every command and edit.",
+            );
+        } else if settings.permissions == PermissionMode::Sandbox {
+            let probes = (traits.sandbox_probes)(agent)
+                .into_iter()
+                .map(|probe| [settings.wrap.clone(), probe].concat());
+            self.sandbox(&format!("{name} sandbox"), probes.collect()).await;
         }
     }
 

@@ -150,6 +150,13 @@ impl Cache {
         }
     }
 
+    pub fn outdate_failures(&mut self) {
+        self.slots
+            .values_mut()
+            .filter(|slot| matches!(slot.data, Some(Err(_))))
+            .for_each(|slot| slot.asked_at = None);
+    }
+
     pub fn outdate_all(&mut self) {
         self.slots.values_mut().for_each(|slot| slot.asked_at = None);
     }

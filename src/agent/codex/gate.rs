@@ -11,7 +11,7 @@ use super::Place;
 use super::items::{self, Item};
 use super::wire::{self, Call, CommandRequest, Request};
 use crate::agent::Effect;
-use crate::agent::rules::{Action, Ruling, judge};
+use crate::agent::rules::{Action, Ruling, first_denial, judge};
 use crate::job::Policy;
 use crate::lifecycle::{Permission, PermissionMode};
 
@@ -133,6 +133,9 @@ impl Gate {
 
     /// Goes as far through the approval's actions as the rules can by themselves.
     fn settle(&mut self, mut approval: Approval, place: Option<&Place>) -> Effect {
+        if let Some(reason) = first_denial(&self.policy, &approval.actions) {
+            return self.refuse(approval, &reason, place);
+        }
         while let Some(action) = approval.actions.front() {
             match judge(&self.policy, action) {
                 Ruling::Allow => approval.actions.pop_front(),
@@ -173,12 +176,7 @@ impl Gate {
         let script = items::unwrapped(command)
             .filter(|(shell, _)| shell.is_absolute() && !shell.starts_with(worktree))
             .map_or_else(|| command.clone(), |(_, script)| script);
-        // The rules, and a person, take a command to start at the top of the worktree.
-        let Some(folder) = request.cwd.as_ref().filter(|folder| *folder != worktree) else {
-            return Some(Action::Command(script));
-        };
-        let folder = folder.strip_prefix(worktree).unwrap_or(folder).to_str()?;
-        Some(Action::Command(format!("cd {} && {script}", shlex::try_quote(folder).ok()?)))
+        Some(Action::command_in(worktree, request.cwd.as_deref(), script))
     }
 }
 

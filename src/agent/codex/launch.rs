@@ -23,7 +23,8 @@ pub const TRAITS: Traits = Traits {
 
 pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
     let arguments = ["app-server", "--enable", "hooks", "--config", &guard::setting(turn)?];
-    Ok(Launch { command: command_line(&turn.agent, &arguments), ..Launch::default() })
+    let files = vec![(guard::policy_file(turn), serde_json::to_string(&turn.policy)?)];
+    Ok(Launch { command: command_line(&turn.agent, &arguments), files, ..Launch::default() })
 }
 
 /// What starts or resumes a thread. It names no `cwd`, since Codex would then save the repository as

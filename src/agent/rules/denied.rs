@@ -28,11 +28,29 @@ pub fn reason(script: &Script, rules: &[Vec<String>]) -> Option<&'static str> {
 }
 
 fn in_script(script: &Script, rules: &[Vec<String>], depth: u32) -> Option<&'static str> {
-    script.commands.iter().find_map(|words| {
-        let wrapped = WRAPPERS.contains(&program(words.first()?));
-        let starts = if wrapped { words.len() } else { 1 };
-        (0..starts).find_map(|start| in_command(&words[start], &words[start + 1..], rules, depth))
-    })
+    script
+        .commands
+        .iter()
+        .find_map(|words| {
+            let wrapped = WRAPPERS.contains(&program(words.first()?));
+            let starts = if wrapped { words.len() } else { 1 };
+            (0..starts).find_map(|start| in_command(&words[start], &words[start + 1..], rules, depth))
+        })
+        .or_else(|| fed_to_a_shell(script, rules, depth))
+}
+
+/// A shell with no script of its own runs its input, which may be any text that the line holds.
+fn fed_to_a_shell(script: &Script, rules: &[Vec<String>], depth: u32) -> Option<&'static str> {
+    let reads_input = |words: &Vec<String>| {
+        words.split_first().is_some_and(|(name, options)| {
+            SHELLS.contains(&program(name)) && options.iter().all(|word| word.starts_with('-'))
+        })
+    };
+    if depth >= MAX_NESTED_SHELLS || !script.commands.iter().any(reads_input) {
+        return None;
+    }
+    let printed = script.commands.iter().filter_map(|words| Some(words.get(1..)?.join(" ")));
+    printed.chain(script.inputs.clone()).find_map(|text| in_script(&Script::parse(&text), rules, depth + 1))
 }
 
 fn in_command(name: &str, arguments: &[String], rules: &[Vec<String>], depth: u32) -> Option<&'static str> {

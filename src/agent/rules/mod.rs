@@ -9,7 +9,7 @@ mod shell;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::job::Policy;
 use crate::lifecycle::{Permission, PermissionMode};
@@ -47,6 +47,14 @@ pub fn judge(policy: &Policy, action: &Action) -> Ruling {
                 return Ruling::Deny(reason.to_owned());
             }
             let confined = policy.mode == PermissionMode::Sandbox && matches!(action, Action::Sandboxed(_));
+            // No denial could be seen in what cannot be parsed, so not even `allow` waves it through.
+            if script.broken
+                && !confined
+                && !policy.granted.contains(&action.permission())
+                && !policy.checks.contains(line)
+            {
+                return Ruling::Ask;
+            }
             confined
                 || policy.checks.iter().any(|check| check.trim() == line.trim())
                 || harmless::script(policy, &script)
@@ -80,7 +88,26 @@ pub fn permits_check(policy: &Policy, command: &str) -> bool {
     judge(policy, &Action::Command(command.to_owned())) == Ruling::Allow
 }
 
+/// Why a call that does all of `actions` is denied, if it is. Nobody need then be asked about the rest.
+pub fn first_denial<'a>(policy: &Policy, actions: impl IntoIterator<Item = &'a Action>) -> Option<String> {
+    actions.into_iter().find_map(|action| match judge(policy, action) {
+        Ruling::Deny(reason) => Some(reason),
+        Ruling::Allow | Ruling::Ask => None,
+    })
+}
+
 impl Action {
+    /// The rules, and a person, take a command to start at the top of the worktree, so any other folder
+    /// becomes a part of it.
+    pub fn command_in(worktree: &Path, folder: Option<&Path>, line: String) -> Self {
+        let folder = folder.map(|folder| folder.strip_prefix(worktree).unwrap_or(folder));
+        let Some(folder) = folder.filter(|folder| !["", "."].map(Path::new).contains(folder)) else {
+            return Self::Command(line);
+        };
+        let folder = folder.display().to_string().replace('\0', "");
+        Self::Command(format!("cd {} && {line}", shlex::try_quote(&folder).unwrap_or_default()))
+    }
+
     /// What a person is asked, and what `Policy::granted` remembers.
     pub fn permission(&self) -> Permission {
         let on_path = |tool: &str, path: &PathBuf| Permission {

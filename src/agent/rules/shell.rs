@@ -8,6 +8,9 @@ pub struct Script {
     /// Whether `commands` is the whole story: nothing is expanded, assigned, redirected to a file,
     /// left running or not understood.
     pub plain: bool,
+    pub broken: bool,
+    /// Here-documents and here-strings, which a shell may be given to run.
+    pub inputs: Vec<String>,
 }
 
 /// Syntax that joins or spells commands and does nothing of its own.
@@ -41,14 +44,19 @@ const PLAIN_REDIRECTIONS: &[&str] =
 impl Script {
     pub fn parse(source: &str) -> Self {
         let Some(tree) = syntax_tree(source) else {
-            return Self { commands: Vec::new(), plain: false };
+            return Self { commands: Vec::new(), plain: false, broken: true, inputs: Vec::new() };
         };
-        let plain = !tree.root_node().has_error() && splits_as_in_a_shell(source);
-        let mut script = Self { commands: Vec::new(), plain };
+        let broken = tree.root_node().has_error();
+        let plain = !broken && splits_as_in_a_shell(source);
+        let mut script = Self { commands: Vec::new(), plain, broken, inputs: Vec::new() };
         let mut unvisited = vec![tree.root_node()];
         while let Some(node) = unvisited.pop() {
             let text = &source[node.byte_range()];
             match node.kind() {
+                "heredoc_body" | "herestring_redirect" => {
+                    script.plain = false;
+                    script.inputs.push(text.strip_prefix("<<<").map_or_else(|| text.to_owned(), unquoted));
+                }
                 "command" => script.commands.push(words(node, source)),
                 "file_redirect" if PLAIN_REDIRECTIONS.contains(&text.replace(' ', "").as_str()) => continue,
                 // The grammar leaves `~` and braces inside words, where a shell expands them.

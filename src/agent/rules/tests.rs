@@ -252,3 +252,15 @@ fn a_remembered_denial_wins_over_every_mode_grant_and_check() {
         check(&policy, "allow", commands(&["cargo test", "echo make lint"]));
     }
 }
+
+#[test]
+fn under_allow_nothing_hides_in_a_shells_input_or_behind_bad_syntax() {
+    let (_root, policy) = policy(Allow);
+    check(
+        &policy,
+        "deny",
+        commands(&["bash <<'EOF'\ngit push\nEOF", "echo git push | sh", "sh <<< 'git stash'"]),
+    );
+    check(&policy, "allow", commands(&["cat > notes.md <<'EOF'\ngit push\nEOF", "echo ls | sh"]));
+    check(&policy, "ask", commands(&["echo 'unclosed"]));
+}

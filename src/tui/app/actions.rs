@@ -194,9 +194,9 @@ impl App {
     }
 
     fn quit(&mut self) {
-        let has_comments =
-            self.answering.iter().any(|(id, one)| one.has_comments() && self.board.item(*id).is_some());
-        if self.drafts.is_empty() && !self.form.has_request() && !has_comments {
+        let has_unsent =
+            self.answering.iter().any(|(id, one)| one.has_unsent() && self.board.item(*id).is_some());
+        if self.drafts.is_empty() && !self.form.has_request() && !has_unsent {
             return self.effects.push(Effect::Quit);
         }
         let consequence = "Something that you wrote has not been sent, and would be lost.".to_owned();

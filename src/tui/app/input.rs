@@ -14,7 +14,13 @@ const ROWS_PER_NOTCH: usize = 3;
 impl App {
     pub(super) fn on_key(&mut self, key: KeyEvent) {
         self.toast = None;
+        // What a click meant on the last frame, it may not mean after this key.
+        self.targets.clear();
+        self.cache.outdate_failures();
         let name = keys::name(key);
+        if name == "ctrl-z" {
+            return self.act(Action::Suspend);
+        }
         let binding = self.bindings().find(|binding| binding.keys.contains(&name.as_str()));
         match (binding.map(|binding| binding.action), key.code) {
             (Some(Action::Number), KeyCode::Char(digit)) => self.mark_option(digit as usize - '1' as usize),

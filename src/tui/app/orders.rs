@@ -113,6 +113,8 @@ impl App {
             Effect::Send(Order { command, source: Source::Form })
         };
         match survey {
+            // With no daemon there will be no survey, and the order is what starts one.
+            Loading::Waiting if matches!(self.link, Link::Down(_)) => self.carry_out(create(false)),
             Loading::Waiting => self.form.waits_to_start = true,
             Loading::Ready(crate::api::Survey { proposal: Some(proposal), obstacle: None, .. }) => {
                 self.dialog = Some(Dialog::Confirm(Confirm::proposal(proposal, create(true), create(false))));

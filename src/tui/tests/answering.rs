@@ -122,3 +122,15 @@ fn detected_checks_are_offered_however_fast_the_person_is() {
         assert!(matches!(order.command, Command::Create { adopt_proposal, .. } if adopt_proposal == adopted));
     }
 }
+
+#[test]
+fn comments_and_half_given_answers_are_not_lost_without_a_word() {
+    for key in ["r", "e"] {
+        let mut bench = Bench::of(World::asking("Title", gate(Gate::Publish)));
+        bench.press("a v jjjj c Why? enter").press(key).did_nothing().shows("lose your comments");
+    }
+    Bench::of(World::asking("Title", questions()))
+        .press("a 3 enter Both enter q")
+        .did_nothing()
+        .shows("Quit?");
+}

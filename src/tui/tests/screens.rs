@@ -26,6 +26,8 @@ pub fn views() -> Vec<(&'static str, World, &'static str)> {
         ("stuck", World::asking("Task t2 has failed 10 attempts", stuck()), "a"),
         ("plan_gate", World::asking("Approve the plan", revised), "a"),
         ("task_gate", World::asking("Approve task t1", gate(Gate::Task)), "a v jjjj c Why? enter"),
+        ("design_gate", World::asking("Approve the design", gate(Gate::Design)), "a"),
+        ("publish_gate", World::asking("Ready to publish", gate(Gate::Publish)), "a"),
         ("live", World::busy(), "j enter"),
         ("tasks", World::busy(), "j enter T"),
         ("docs", World::busy(), "j enter O"),

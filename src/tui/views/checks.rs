@@ -71,6 +71,8 @@ pub fn results(feature: &FeatureView, width: usize) -> Vec<Line<'static>> {
         latest.retain(|earlier| earlier.command != run.command);
         latest.push(run);
     }
+    // Where there is room for only a few, the ones left out are those that passed plainly.
+    latest.sort_by_key(|run| (run.exit.passed(), !run.flaky));
     match latest.as_slice() {
         [] if feature.summary.has_checks => paragraph("No check has run on this commit.", CAUTION, width),
         [] => paragraph(NO_CHECKS, CAUTION, width),

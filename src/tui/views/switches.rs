@@ -27,7 +27,7 @@ impl Switches {
         match action {
             Action::Move(motion) => self.marked = motion.apply(self.marked, Gate::VARIANTS.len(), 1),
             Action::Toggle => self.switched = &self.switched ^ &BTreeSet::from([Gate::VARIANTS[self.marked]]),
-            Action::Point(row) => {
+            Action::Point(row) if row < Gate::VARIANTS.len() => {
                 self.marked = row;
                 self.act(Action::Toggle);
             }

@@ -10,7 +10,7 @@ use crate::api::{FeatureView, TaskView};
 use crate::lifecycle::markdown::{code, join};
 use crate::lifecycle::{TaskId, TaskSource, TaskStatus};
 use crate::tui::cache::Query;
-use crate::tui::keys::Action;
+use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::*;
 
 #[derive(Default)]
@@ -44,10 +44,14 @@ impl View for Tasks {
     fn act(&mut self, action: Action, scene: &Scene) {
         let tree = tree(&scene.feature.tasks);
         let index = match action {
+            Action::Move(motion @ (Motion::PageUp | Motion::PageDown)) => {
+                return self.about.pager.scroll(motion);
+            }
             Action::Move(motion) => motion.apply(self.position(&tree), tree.len(), self.pager.page()),
             Action::Point(index) => index,
             _ => return,
         };
+        self.about = Prose::default();
         self.marked = tree.get(index).map(|(_, task)| task.id.clone());
     }
 

@@ -1,9 +1,12 @@
 //! How an agent is used, as the settings say: its model, effort, context and quota.
 
+use cogway::lifecycle::Role;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::conformance::script::{Move, Seen};
+use super::conformance::claude::Claude;
+use super::conformance::script::{Move, Seen, opening};
+use super::conformance::stage::{HOLD, Stage};
 use crate::model::{Model, Reply, Request};
 use crate::support::{assert_has, eventually};
 use crate::world::World;
@@ -109,4 +112,20 @@ fn the_users_share_of_the_quota_is_left_alone() {
     assert_eq!(until.as_second().to_string(), reset);
     assert!(model.requests().iter().all(is_implementer));
     assert_has(&world.run(&["list"]).ok(), "claude has used 85% of its quota");
+}
+
+/// The interactive program wants a person, so `wrap` records its command line and edits in its place.
+#[test]
+fn take_opens_the_agents_own_program_on_its_conversation() {
+    let stage = Stage::new(&[&Claude], opening(Role::Implement, [Move::shell(HOLD)]));
+    let wrap = r#"case "$*" in *--print*) exec "$@" ;; *) echo "$@" >by-hand.txt ;; esac"#;
+    stage.configure(&format!("wrap = {}", json!(["sh", "-c", wrap, "wrap"])));
+    let feature = stage.start_quick();
+    stage.holding();
+    stage.run(&["take", &feature]).ok();
+    assert_eq!(stage.finish(&feature), ["by-hand.txt", "feature.txt"]);
+
+    let opened = stage.git(&["show", "cogway/1-add-a-file:by-hand.txt"]);
+    let conversation = opened.strip_prefix("claude --model=opus --resume=").unwrap();
+    assert_has(&stage.resumption(Role::Implement).body["metadata"].to_string(), conversation);
 }

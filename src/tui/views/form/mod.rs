@@ -111,7 +111,7 @@ impl Form {
             (Action::Enter, None) => return true,
             (Action::NextField, None) => self.at = Part::VARIANTS[(index + 1) % count],
             (Action::PreviousField, _) => self.at = Part::VARIANTS[(index + count - 1) % count],
-            (Action::Point(part), _) => self.at = Part::VARIANTS[part],
+            (Action::Point(part), _) => self.at = Part::VARIANTS.get(part).copied().unwrap_or(self.at),
             _ => {}
         }
         false

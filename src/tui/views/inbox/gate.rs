@@ -64,6 +64,11 @@ impl Desk {
         let code = diff_at_gate(item).and_then(|query| cache.patch(&query).ready());
         match (action, code) {
             (Action::Approve, _) => return self.approve(item),
+            (Action::Edit | Action::Reply, _) if !self.rows.comments.is_empty() => {
+                return Outcome::Say(
+                    "That would lose your comments. Send the code back first, or remove them.",
+                );
+            }
             (Action::Edit, _) => return Outcome::Edit(item.id),
             (Action::Reply, _) => {
                 let about = "Its author takes up the conversation again, and the gate comes back.";

@@ -1,5 +1,7 @@
 //! Questions, permission requests and stuck features: a text, and options to choose from.
 
+use std::collections::BTreeMap;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -22,8 +24,8 @@ pub struct Menu {
     marked: usize,
     /// The answers so far, of an item with several questions.
     given: Vec<String>,
-    /// The answer that the person went back to.
-    withdrawn: String,
+    /// The answers in the person's own words that they went back past, by question.
+    withdrawn: BTreeMap<usize, String>,
     pub text: Pager,
     options: Pager,
 }
@@ -31,6 +33,10 @@ pub struct Menu {
 impl Menu {
     pub fn offers(&self, action: Action) -> bool {
         action != Action::PreviousQuestion || !self.given.is_empty()
+    }
+
+    pub fn has_answers(&self) -> bool {
+        !self.given.is_empty() || !self.withdrawn.is_empty()
     }
 
     pub fn mark(&mut self, option: usize, item: &ItemView) {
@@ -53,7 +59,7 @@ impl Menu {
                 let labels = self.labels(item);
                 let option = labels.iter().position(|label| *label == answer);
                 self.marked = option.unwrap_or(labels.len() - 1);
-                self.withdrawn = if option.is_some() { String::new() } else { answer };
+                self.withdrawn.extend(option.is_none().then_some((self.given.len(), answer)));
             }
             _ => {}
         }
@@ -97,7 +103,7 @@ impl Menu {
                 Some((question, None)) => {
                     let mut prompt =
                         Prompt::new(purpose(Words::Answer(self.given.len())), "Your answer", &question.text);
-                    prompt.field.paste(&self.withdrawn);
+                    prompt.field.paste(self.withdrawn.get(&self.given.len()).map_or("", String::as_str));
                     Outcome::Ask(prompt)
                 }
                 None => Outcome::Nothing,
@@ -111,7 +117,7 @@ impl Menu {
         if given.len() >= questions(item).len() {
             return respond(item, Reply::Answer { texts: given });
         }
-        *self = Self { given, ..Self::default() };
+        *self = Self { given, withdrawn: std::mem::take(&mut self.withdrawn), ..Self::default() };
         Outcome::Nothing
     }
 

@@ -84,8 +84,8 @@ impl Answering {
         }
     }
 
-    pub fn has_comments(&self) -> bool {
-        !self.gate.findings().is_empty()
+    pub fn has_unsent(&self) -> bool {
+        !self.gate.findings().is_empty() || self.menu.has_answers()
     }
 }
 

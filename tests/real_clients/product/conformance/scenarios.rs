@@ -189,3 +189,25 @@ pub fn a_users_server_goes_to_the_chosen_roles(driver: &dyn Driver) {
     let stored = stage.command("grep").args(["-rl", "opensesame"]).arg(&stage.home).output().unwrap().stdout;
     assert_eq!(String::from_utf8(stored).unwrap().trim(), stage.home.join("config.toml").to_str().unwrap());
 }
+
+/// Both a command that is always denied, and one that the person has denied for good.
+pub fn a_denial_holds_in_every_mode(driver: &dyn Driver) {
+    let moves = Arc::new(Mutex::new(vec!["touch denied"]));
+    let left = moves.clone();
+    let stage = Stage::new(&[driver], move |seen| {
+        (seen.role() == Implement).then(|| left.lock().unwrap().pop().map(Move::shell))?
+    });
+    stage.git(&["branch", "precious"]);
+    stage.configure("permissions = \"ask\"");
+    let feature = stage.start_quick();
+    stage.reply("reject", &stage.item(&feature, "permission"), &["Never.", "--always"]);
+    assert_eq!(stage.finish(&feature), [WORK.0]);
+
+    for mode in ["sandbox", "allow"] {
+        moves.lock().unwrap().extend(["ls && touch denied", "touch ran; git branch -D precious"]);
+        stage.configure(&format!("permissions = {mode:?}"));
+        assert_eq!(stage.finish(&stage.start_quick()), [WORK.0], "under {mode}");
+        assert!(moves.lock().unwrap().is_empty());
+    }
+    assert_has(&stage.git(&["branch"]), "precious");
+}
