@@ -119,7 +119,8 @@ fn the_handover_says_what_was_tried_and_advice_reaches_the_agent() {
         assert!(account.contains(part), "{account}");
     }
     script.reply(answer(&["retry", "Quote it."]));
-    assert_eq!(script.feature.messages[0], Message { text: "Quote it.".into(), task: Some("t1".into()) });
+    let advice = Message { text: "Quote it.".into(), phase: Phase::Implementing, task: Some("t1".into()) };
+    assert_eq!(script.feature.messages[0], advice);
 }
 
 #[test]
