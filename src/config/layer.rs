@@ -142,10 +142,12 @@ limits! {
     review_rounds: Count, >;
     handoffs: Count, >;
     new_tasks: Count, >;
+    ci_fixes: Count, >;
     faults: Count, >;
     silence: Duration, >;
     turn_timeout: Duration, >;
     check_timeout: Duration, >;
+    serve_timeout: Duration, >;
     permission_wait: Duration, >;
     grace: Duration, >;
     free_disk_mb: Megabytes, <;

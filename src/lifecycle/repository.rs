@@ -92,3 +92,43 @@ pub enum Publication {
         url: String,
     },
 }
+
+/// Commits being moved, or joined, to others. It is a value and not a state of the worktree, so a
+/// rebase that is stopped half way goes on from here whatever became of the folder.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replay {
+    /// The result so far.
+    pub head: Revision,
+    /// What is still to apply, in order.
+    pub steps: Vec<ReplayStep>,
+    /// Each commit that was picked, with what it became. One that came out empty became its new parent.
+    pub rewritten: Vec<(Oid, Revision)>,
+    /// The base once every step is applied.
+    pub base: Revision,
+    /// The remote branch's tip and the commits of others on it, if the result takes them in.
+    pub theirs: Option<Theirs>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplayStep {
+    Pick(Oid),
+    Merge(Oid),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Theirs {
+    pub tip: Oid,
+    /// Oldest first, leaving out merges and what they brought in.
+    pub commits: Vec<Oid>,
+}
+
+/// Why the first of a replay's steps could not be applied.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conflict {
+    pub paths: Vec<String>,
+    /// The message of the commit being applied.
+    pub incoming: String,
+    /// The messages of the latest few commits on the other side that changed those paths.
+    pub present: Vec<String>,
+}

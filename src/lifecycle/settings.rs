@@ -19,24 +19,36 @@ pub struct Settings {
     pub fallback: Vec<Agent>,
     pub profile: Profile,
     pub gates: BTreeSet<Gate>,
+    /// Globs. An agent's change to such a path waits for a person, even under `auto`.
+    pub gate_paths: Vec<String>,
     /// Pass every gate and take every recommended answer.
     pub auto: bool,
     pub permissions: PermissionMode,
     pub sandbox: Sandbox,
     pub review: ReviewScope,
+    /// When an agent uses the running product. `None` leaves it to the profile.
+    pub qa: Option<QaScope>,
+    /// Whether the checks run on the base before the first task.
+    pub baseline: bool,
     /// The branch's name, with `{id}` and `{slug}` still to fill in.
     pub branch: String,
     /// The repository's own addition to what "done" means.
     pub done: Option<String>,
     pub setup: Option<String>,
     pub teardown: Option<String>,
-    /// The command that runs the product, for `cogway try`.
+    /// The command that runs the product, for `cogway try` and QA.
     pub serve: Option<String>,
     /// Untracked paths, relative to the checkout, that each worktree gets a copy of.
     pub copy: Vec<String>,
     pub checks: Vec<Check>,
     /// Words put before each agent and check command.
     pub wrap: Vec<String>,
+    /// Whether the pull request is opened as a draft.
+    pub draft: bool,
+    /// `None` takes the first that the forge allows.
+    pub merge_method: Option<MergeMethod>,
+    /// Accounts on the forge whose review comments become tasks unasked.
+    pub trusted: Vec<String>,
     pub limits: Limits,
     /// The repository's replacements for built-in prompt templates, by file name (`plan.md`).
     pub prompts: BTreeMap<String, String>,
@@ -52,10 +64,13 @@ impl Settings {
             fallback: Vec::new(),
             profile: Profile::Standard,
             gates: BTreeSet::from([Gate::Plan, Gate::Publish]),
+            gate_paths: Vec::new(),
             auto: false,
             permissions: PermissionMode::Sandbox,
             sandbox: Sandbox::default(),
             review: ReviewScope::Task,
+            qa: None,
+            baseline: true,
             branch: "cogway/{id}-{slug}".to_owned(),
             done: None,
             setup: None,
@@ -64,6 +79,9 @@ impl Settings {
             copy: Vec::new(),
             checks: Vec::new(),
             wrap: Vec::new(),
+            draft: false,
+            merge_method: None,
+            trusted: Vec::new(),
             limits: Limits::default(),
             prompts: BTreeMap::new(),
         }
@@ -120,6 +138,8 @@ pub struct Limits {
     pub handoffs: u32,
     /// Tasks that agents may add to a feature's plan.
     pub new_tasks: u32,
+    /// Red CI runs of one pull request that become tasks unasked.
+    pub ci_fixes: u32,
     /// Jobs in a row that crash, hang or are lost.
     pub faults: u32,
     /// How long an agent may say nothing while it runs no tool.
@@ -128,6 +148,8 @@ pub struct Limits {
     pub turn_timeout: SignedDuration,
     /// How long a check, a set-up command or a commit with hooks may take.
     pub check_timeout: SignedDuration,
+    /// How long the `serve` command has to answer before QA.
+    pub serve_timeout: SignedDuration,
     /// How long a live agent waits for a permission before its job is ended.
     pub permission_wait: SignedDuration,
     /// How long a process has to end by itself before it is made to.
@@ -149,10 +171,12 @@ impl Default for Limits {
             review_rounds: 3,
             handoffs: 30,
             new_tasks: 50,
+            ci_fixes: 3,
             faults: 5,
             silence: SignedDuration::from_mins(15),
             turn_timeout: SignedDuration::from_hours(4),
             check_timeout: SignedDuration::from_mins(30),
+            serve_timeout: SignedDuration::from_mins(2),
             permission_wait: SignedDuration::from_mins(10),
             grace: SignedDuration::from_secs(10),
             free_disk_mb: 200,
@@ -202,6 +226,9 @@ keywords! {
     PermissionMode { Ask, Sandbox, Allow }
     /// Whether each task is reviewed, or only the whole feature.
     ReviewScope { Task, Final }
+    /// Whether the product is tried never, once it is finished, or after each task too.
+    QaScope { Off, Final, Task }
+    MergeMethod { Merge, Squash, Rebase }
     /// Whether a check runs after each task, or only before the final review.
     CheckStage { Task, Final }
     Phase {
