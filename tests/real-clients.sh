@@ -133,6 +133,9 @@ if ! ip=$(PATH=$PATH:/usr/sbin:/sbin command -v ip); then
     once iproute2 install_ip
     ip=$store/iproute2/bin/ip
 fi
+forge_programs=
+# shellcheck source=tests/real_clients/install-forges.sh
+[ ! -e "$root/tests/real_clients/install-forges.sh" ] || . "$root/tests/real_clients/install-forges.sh"
 exec 9>&-
 
 cd "$root"
@@ -149,6 +152,7 @@ ln -s "$store/claude-$claude_version/bin/claude" "$store/$tools/bin/gh" "$store/
 ln -s "$store/codex-$codex_version/bin/codex" "$scratch/bin"
 ln -s "$store/opencode-$opencode_version/bin/opencode" "$store/gemini-$gemini_version/bin/gemini" \
     "$store/$node/bin/node" "$store/$node/bin/rg" "$scratch/bin"
+for program in $forge_programs; do ln -s "$program" "$scratch/bin"; done
 for program in sh bash env git awk basename cat chmod cp cut date diff dirname echo false find grep head id kill ln ls \
     mkdir mktemp mv printf ps pwd readlink rm rmdir sed sleep sort tail tee test touch tr true uname wc which xargs; do
     for folder in /usr/bin /bin /usr/local/bin; do
