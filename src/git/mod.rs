@@ -4,9 +4,12 @@
 //! person can mend holds a [`Refusal`](crate::lifecycle::Refusal); any other is worth another try.
 
 mod base;
+mod blobs;
+mod changes;
 mod command;
 mod diff;
 mod failure;
+mod inspect;
 mod landing;
 mod lock;
 mod objects;

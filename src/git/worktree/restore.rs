@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::status::Status;
 use super::{Opened, Worktree, files};
-use crate::lifecycle::Position;
+use crate::lifecycle::{Oid, Position};
 
 /// Putting back a `.gitignore` can uncover files, which then take another round.
 const ROUNDS: usize = 3;
@@ -24,28 +24,48 @@ impl Worktree {
     /// Saves any difference in a checkpoint, then puts back HEAD and the files. What `to` has beyond its
     /// head comes back staged.
     pub async fn restore(&self, to: &Position) -> Result<()> {
-        self.open()?.restore(to).await
+        self.open()?.restore(to).await.map(drop)
+    }
+
+    /// As `restore`, and says which of `to`'s own files had been changed or deleted.
+    pub async fn put_back(&self, to: &Position) -> Result<Vec<String>> {
+        let opened = self.open()?;
+        match opened.restore(to).await? {
+            found if found == to.tree => Ok(Vec::new()),
+            found => {
+                opened.git.compare(&to.tree, &found, &["-z", "--name-only", "--diff-filter=a"]).list().await
+            }
+        }
     }
 }
 
 impl Opened<'_> {
-    pub(super) async fn restore(&self, to: &Position) -> Result<()> {
+    /// Gives the tree that the files made before.
+    pub(super) async fn restore(&self, to: &Position) -> Result<Oid> {
+        let mut found = None;
         for _ in 0..ROUNDS {
             let status = Status::read(&self.git).await?;
             let now = self.position(&status).await?;
+            let found = found.get_or_insert_with(|| now.tree.clone());
             if now == *to && self.is_attached(&status) && !self.is_mid_operation() {
-                return Ok(());
+                return Ok(found.clone());
             }
             self.save(&status, &now).await?;
-            // With just the saved files in the index, git deletes the new ones and spares the excluded.
-            self.stage(&now).await?;
-            self.check_out(to).await?;
-            if now.head != to.head {
-                self.git.swap_ref("HEAD", Some(&now.head), &to.head).await?;
-            }
+            self.switch(&now, to).await?;
         }
         // Files committed against their own line-ending rules differ however often they are written.
         tracing::warn!(worktree = %self.place.path.display(), "git may see changes in a fresh checkout");
+        Ok(found.unwrap_or_else(|| to.tree.clone()))
+    }
+
+    /// Goes from `now`, which is saved, to `to`.
+    pub(super) async fn switch(&self, now: &Position, to: &Position) -> Result<()> {
+        // With just the saved files in the index, git deletes the new ones and spares the excluded.
+        self.stage(now).await?;
+        self.check_out(to).await?;
+        if now.head != to.head {
+            self.git.swap_ref("HEAD", Some(&now.head), &to.head).await?;
+        }
         Ok(())
     }
 
