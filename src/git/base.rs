@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::command::{BEST_EFFORT_TIMEOUT, Call, Git};
 use super::lock::Lock;
-use super::objects::branch_ref;
+use super::objects::{branch_ref, tracking_ref};
 use super::{Repository, is_valid_branch_name};
 use crate::lifecycle::{Base, Refusal, Revision};
 
@@ -35,6 +35,9 @@ impl Repository {
     }
 
     async fn default_base(&self, warnings: &mut Vec<String>) -> Result<Base> {
+        if let Some(base) = self.upstream_base(warnings).await? {
+            return Ok(base);
+        }
         let current = self.git.symbolic_target("HEAD", "refs/heads/").await?;
         let remote = self.git.main_remote().await?;
         let mut unreachable = None;
@@ -52,6 +55,28 @@ impl Repository {
                 .hint("Make a first commit, or let `cogway new --init` make an empty one.")
         })?;
         Ok(Base { branch, revision, remote })
+    }
+
+    /// In a fork, work is meant for `upstream`, unless `gh repo set-default` chose `origin`.
+    async fn upstream_base(&self, warnings: &mut Vec<String>) -> Result<Option<Base>> {
+        let remotes = self.git.remotes().await?;
+        let is_fork = ["origin", "upstream"].iter().all(|name| remotes.iter().any(|remote| remote == name));
+        if !is_fork || self.git.config("remote.origin.gh-resolved").await?.as_deref() == Some("base") {
+            return Ok(None);
+        }
+        let mut unreachable = None;
+        let Some(branch) = self.default_branch("upstream", &mut unreachable).await? else {
+            warnings.extend(unreachable);
+            return Ok(None);
+        };
+        let Some(revision) = self.newest(&branch, "upstream", unreachable, warnings).await? else {
+            return Ok(None);
+        };
+        warnings.push(format!(
+            "This looks like a fork, so the feature is meant for `upstream/{branch}`. To keep one in the fork, \
+             start it with `--base origin/{branch}`."
+        ));
+        Ok(Some(Base { branch: Some(branch), revision, remote: Some("upstream".to_owned()) }))
     }
 
     async fn requested_base(&self, name: &str, warnings: &mut Vec<String>) -> Result<Base> {
@@ -177,7 +202,7 @@ impl Git {
         Ok(self.remotes().await?.into_iter().min_by_key(|remote| remote != "origin"))
     }
 
-    async fn remotes(&self) -> Result<Vec<String>> {
+    pub async fn remotes(&self) -> Result<Vec<String>> {
         Ok(self.call(["remote"]).text().await?.lines().map(str::to_owned).collect())
     }
 
@@ -185,10 +210,6 @@ impl Git {
         let target = self.call(["symbolic-ref", "--quiet", name]).optional().await?;
         Ok(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
     }
-}
-
-fn tracking_ref(remote: &str, branch: &str) -> String {
-    format!("refs/remotes/{remote}/{branch}")
 }
 
 fn fetch_warning(remote: &str, messages: &str) -> String {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::Repository;
-use super::command::{Call, Git};
+use super::command::{Call, Git, records};
 use crate::lifecycle::{DiffStat, Oid};
 
 const PATCH: &[&str] = &["--patch", "--find-renames"];
@@ -25,6 +25,26 @@ impl Repository {
     pub async fn write_diff(&self, from: &Oid, to: &Oid, file: &Path) -> Result<()> {
         let file = File::create(file).with_context(|| format!("Cannot write {}", file.display()))?;
         self.git.compare(from, to, PATCH).output_to(file).run().await
+    }
+
+    /// A rename counts under both names.
+    pub async fn changed(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
+        self.git.compare(from, to, &["-z", "--name-only"]).list().await
+    }
+
+    /// The paths that a merge of two commits would conflict in. Always none with a git older than 2.38.
+    pub async fn would_conflict(&self, ours: &Oid, theirs: &Oid) -> Result<Vec<String>> {
+        let merge = self.git.call(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"]);
+        let merged = merge.args(["--allow-unrelated-histories", &ours.0, &theirs.0]).finish().await?;
+        let output = merged.bytes(u64::MAX)?;
+        match merged.code() {
+            // The second is for options that git does not know.
+            Some(0 | 129) => Ok(Vec::new()),
+            Some(1) if !output.is_empty() => {
+                Ok(records(&output).skip(1).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+            }
+            _ => Err(merged.error()),
+        }
     }
 
     pub async fn stat(&self, from: &Oid, to: &Oid) -> Result<DiffStat> {

@@ -3,22 +3,27 @@
 //! Every step looks before it acts, so it may be repeated after a kill at any point. An error that only a
 //! person can mend holds a [`Refusal`](crate::lifecycle::Refusal); any other is worth another try.
 
+mod adoption;
 mod base;
 mod blobs;
 mod changes;
 mod command;
 mod diff;
 mod failure;
+mod history;
 mod inspect;
 mod landing;
 mod lock;
 mod objects;
+mod remotes;
 mod repository;
+mod template;
 #[cfg(test)]
 mod tests;
 mod worktree;
 
+pub use adoption::Adoption;
 pub use landing::Landing;
 pub use objects::is_valid_branch_name;
 pub use repository::Repository;
-pub use worktree::{Committing, Rebasing, Worktree};
+pub use worktree::{Committing, Pushed, Rebasing, Replaying, Worktree};

@@ -19,6 +19,10 @@ pub fn branch_ref(branch: &str) -> String {
     format!("refs/heads/{branch}")
 }
 
+pub fn tracking_ref(remote: &str, branch: &str) -> String {
+    format!("refs/remotes/{remote}/{branch}")
+}
+
 impl Git {
     /// The commit that a full ref name or a commit's name leads to, with any suffix such as `^`.
     pub async fn find(&self, name: &str) -> Result<Option<Revision>> {

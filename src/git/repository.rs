@@ -26,8 +26,12 @@ impl Repository {
         })
     }
 
-    /// Like `discover`, but first makes the repository and an empty first commit where they are missing.
+    /// Like `discover`, but first makes whichever is missing of the folder, the repository and a first commit.
     pub async fn init(dir: &Path, env: &Environment) -> Result<Self> {
+        std::fs::create_dir_all(dir).map_err(|error| {
+            Refusal::new(format!("Cannot make the folder {}: {error}.", dir.display()))
+                .hint("Check the path.")
+        })?;
         let repository = match Self::search(dir, env).await? {
             Some(repository) => repository,
             None => {

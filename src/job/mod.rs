@@ -1,6 +1,7 @@
 //! The formats of a job's folder.
 
 mod folder;
+mod goal;
 mod journal;
 mod place;
 mod policy;
@@ -9,6 +10,7 @@ mod tool;
 mod transcript;
 
 pub use folder::*;
+pub use goal::Goal;
 pub use journal::Journal;
 pub use place::*;
 pub use policy::*;

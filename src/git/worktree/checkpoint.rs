@@ -53,18 +53,9 @@ impl Opened<'_> {
             return Ok(());
         }
         let last = last.map(|last| last.commit);
-        let mut call = self.git.call(["commit-tree", "--no-gpg-sign", "-m", "Checkpoint", &position.tree.0]);
-        for parent in [Some(&position.head), last.as_ref(), also].into_iter().flatten() {
-            call = call.args(["-p", &parent.0]);
-        }
-        let commit = call
-            .variable("GIT_AUTHOR_NAME", "cogway")
-            .variable("GIT_AUTHOR_EMAIL", "cogway@localhost")
-            .variable("GIT_COMMITTER_NAME", "cogway")
-            .variable("GIT_COMMITTER_EMAIL", "cogway@localhost")
-            .text()
-            .await?;
-        self.git.swap_ref(name, last.as_ref(), &Oid(commit)).await
+        let parents: Vec<_> = [Some(&position.head), last.as_ref(), also].into_iter().flatten().collect();
+        let commit = self.git.private_commit("Checkpoint", &position.tree, &parents).await?;
+        self.git.swap_ref(name, last.as_ref(), &commit).await
     }
 
     pub(super) async fn position(&self, status: &Status) -> Result<Position> {
@@ -123,7 +114,7 @@ impl Opened<'_> {
     }
 
     /// Applies the edits to a copy of the index.
-    async fn write_tree(&self, edits: IndexEdits) -> Result<Oid> {
+    pub(super) async fn write_tree(&self, edits: IndexEdits) -> Result<Oid> {
         let scratch = tempfile::Builder::new().prefix("cogway-").tempdir_in(&self.git_dir)?;
         let (real, copy) = (self.git_dir.join("index"), scratch.path().join("index"));
         // Git trusts a file's timestamp only if it is older than the index's, so the copy keeps its age.
@@ -148,18 +139,18 @@ impl Opened<'_> {
 
 /// Input for `git update-index`.
 #[derive(Default)]
-struct IndexEdits {
+pub(super) struct IndexEdits {
     entries: Vec<u8>,
     paths: Vec<u8>,
 }
 
 impl IndexEdits {
     /// A mode of zero removes the path.
-    fn set(&mut self, path: &Path, mode_and_object: &str) {
+    pub(super) fn set(&mut self, path: &Path, mode_and_object: &str) {
         self.entries.extend([mode_and_object.as_bytes(), b"\t", path.as_os_str().as_bytes(), b"\0"].concat());
     }
 
-    fn read_from_disk(&mut self, path: &Path) {
+    pub(super) fn read_from_disk(&mut self, path: &Path) {
         self.paths.extend([path.as_os_str().as_bytes(), b"\0"].concat());
     }
 }

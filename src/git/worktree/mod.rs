@@ -6,15 +6,19 @@
 mod branch;
 mod checkpoint;
 mod commit;
+mod conflict;
 mod create;
 mod files;
 mod guard;
 mod hooks;
 mod nested;
 mod overlay;
+mod plan;
+mod preserve;
 mod push;
 mod rebase;
 mod remove;
+mod replay;
 mod restore;
 mod status;
 
@@ -27,7 +31,9 @@ use anyhow::{Context, Result};
 pub use commit::Committing;
 pub(super) use commit::sign;
 pub(super) use files::entries;
+pub use push::Pushed;
 pub use rebase::Rebasing;
+pub use replay::Replaying;
 
 use super::Repository;
 use super::command::Git;

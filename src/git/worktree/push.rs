@@ -11,9 +11,27 @@ use crate::lifecycle::{Oid, Refusal};
 
 const LOOK_TIMEOUT: Duration = Duration::from_secs(60);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pushed {
+    Done,
+    /// Someone else has pushed to the branch. Nothing was changed.
+    Moved,
+}
+
 impl Worktree {
-    /// Makes sure that the remote's `branch` holds `commit`. Never forces, and sets no upstream.
     pub async fn push(&self, remote: &str, branch: &str, commit: &Oid) -> Result<()> {
+        self.push_with_lease(remote, branch, commit, None).await.map(drop)
+    }
+
+    /// Brings the remote's `branch` to `commit`, by force only while it is still at `seen`. With no `seen`,
+    /// it is enough that the branch holds the commit. Sets no upstream.
+    pub async fn push_with_lease(
+        &self,
+        remote: &str,
+        branch: &str,
+        commit: &Oid,
+        seen: Option<&Oid>,
+    ) -> Result<Pushed> {
         let git = self.open()?.git;
         // Git takes a remote's relative path from the folder that it runs in.
         let checkout = &self.repository.git;
@@ -26,19 +44,35 @@ impl Worktree {
         };
 
         let name = branch_ref(branch);
-        if is_pushed(&git, url, &name, commit).await? {
-            return Ok(());
+        let tip = remote_tip(&git, url, &name).await?;
+        let mut lease = None;
+        if let Some(tip) = &tip {
+            if tip == commit {
+                return Ok(Pushed::Done);
+            }
+            if seen != Some(tip) {
+                git.fetch(url, &name).run().await?;
+            }
+            match seen {
+                None if git.contains(tip, commit).await? => return Ok(Pushed::Done),
+                None => {}
+                Some(_) if git.contains(commit, tip).await? => {}
+                Some(seen) if seen == tip => lease = Some(format!("--force-with-lease={name}:{seen}")),
+                Some(_) => return Ok(Pushed::Moved),
+            }
         }
-        let push =
-            git.call(["push", "--quiet", "--no-follow-tags", "--", target, &format!("{commit}:{name}")]);
-        let pushed = push.with_hooks().finish().await?;
+        let push = git.call(["push", "--quiet", "--no-follow-tags"]).args(lease);
+        let pushed = push.args(["--", target, &format!("{commit}:{name}")]).with_hooks().finish().await?;
         if pushed.passed() {
-            return Ok(());
+            return Ok(Pushed::Done);
         }
         let error = pushed.error();
         // Git exits with 1 when the remote or a hook says no, and with 128 when it cannot get through.
         if pushed.code() != Some(1) || error.is::<Refusal>() {
             return Err(error);
+        }
+        if seen.is_some() && remote_tip(&git, url, &name).await? != tip {
+            return Ok(Pushed::Moved);
         }
         let hint = if pushed.messages.contains("[rejected]") {
             format!(
@@ -52,13 +86,8 @@ impl Worktree {
     }
 }
 
-/// True also when someone has since added commits on top.
-async fn is_pushed(git: &Git, url: &str, name: &str, commit: &Oid) -> Result<bool> {
+async fn remote_tip(git: &Git, url: &str, name: &str) -> Result<Option<Oid>> {
     let listing = git.call(["ls-remote", "--", url, name]).timeout(LOOK_TIMEOUT).text().await?;
     let tip = listing.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'));
-    let Some(tip) = tip.map(|tip| Oid(tip.to_owned())) else { return Ok(false) };
-    if tip != *commit {
-        git.fetch(url, name).run().await?;
-    }
-    git.contains(&tip, commit).await
+    Ok(tip.map(|tip| Oid(tip.to_owned())))
 }

@@ -37,7 +37,7 @@ impl Worktree {
 }
 
 impl Opened<'_> {
-    async fn refuse_unsaved_content(&self) -> Result<()> {
+    pub(super) async fn refuse_unsaved_content(&self) -> Result<()> {
         let excluded = self.excluded();
         let refuse = |path: &Path, what: &str| {
             Err(Refusal::new(format!(
