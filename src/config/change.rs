@@ -14,7 +14,7 @@ use crate::process::Environment;
 const FIXED: [&str; 3] = ["profile", "branch", "copy"];
 
 /// `settings` with the dotted `key` set to `value`: TOML, or what a person would type without it. An
-/// empty value takes away a command, a list or a role's agent.
+/// empty value takes away a command, a list, a role's agent or an optional choice.
 pub fn change(
     settings: &Settings,
     key: &str,
@@ -37,6 +37,8 @@ pub fn change(
         ("setup", "", _) => settings.setup = None,
         ("teardown", "", _) => settings.teardown = None,
         ("serve", "", _) => settings.serve = None,
+        ("qa", "", _) => settings.qa = None,
+        ("merge_method", "", _) => settings.merge_method = None,
         (_, "", Some(role)) => settings.roles.retain(|&other, _| other != role),
         _ => {
             let layer = layer_with(key, interpret(key, value)?)?;
@@ -75,23 +77,31 @@ fn refuse_what_cannot_change(key: &str, user: &UserSettings) -> Result<(), Refus
 fn interpret(key: &str, text: &str) -> Result<Value, Refusal> {
     let broken =
         |why: &str| Refusal::new(format!("The value for `{key}` cannot be read: {why}.")).hint(SEE_REFERENCE);
-    let is_list = matches!(key, "checks" | "fallback" | "gates" | "sandbox.writable" | "wrap");
+    let is_list = matches!(
+        key,
+        "checks" | "fallback" | "gates" | "gate_paths" | "sandbox.writable" | "trusted" | "wrap"
+    );
     let text = match text.parse::<Value>() {
         Ok(value @ Value::Table(_)) if is_list => return Ok(Value::Array(vec![value])),
         Ok(value @ (Value::Array(_) | Value::Table(_))) => return Ok(value),
         Ok(Value::String(quoted)) => quoted,
         // Elsewhere `true` is a command and `1` a word.
-        Ok(number) if key.starts_with("limits.") || key == "sandbox.network" => return Ok(number),
+        Ok(number)
+            if key.starts_with("limits.") || matches!(key, "baseline" | "draft" | "sandbox.network") =>
+        {
+            return Ok(number);
+        }
+        Err(_) if key == "gate_paths" && text.starts_with('{') => text.to_owned(),
         // A list with a slip in it must not be taken for one long command.
         Err(error) if is_list && text.starts_with(['[', '{']) => return Err(broken(error.message())),
         _ => text.to_owned(),
     };
     Ok(match key {
         _ if is_list && matches!(text.as_str(), "" | "none") => Value::Array(Vec::new()),
-        "fallback" | "gates" => {
+        "fallback" | "gates" | "trusted" => {
             text.split([',', ' ']).filter(|gate| !gate.is_empty()).collect::<Vec<_>>().into()
         }
-        "checks" | "sandbox.writable" => vec![text].into(),
+        "checks" | "gate_paths" | "sandbox.writable" => vec![text].into(),
         "wrap" => shlex::split(&text).ok_or_else(|| broken("a quote is not closed"))?.into(),
         _ if key.ends_with("_usd") => f64::from(text.parse::<Usd>().map_err(|why| broken(&why))?).into(),
         _ => text.into(),

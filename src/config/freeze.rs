@@ -56,7 +56,13 @@ pub fn freeze(
     user.file.layer.apply(&mut settings);
     settings.sandbox.writable.iter_mut().for_each(|path| *path = spell_out_home(path, env));
     let warnings = drop_what_loosens(&mut repository, &settings, user);
+    let added_paths = repository.layer.gate_paths.take().unwrap_or_default();
     repository.layer.apply(&mut settings);
+    for glob in added_paths {
+        if !settings.gate_paths.contains(&glob.0) {
+            settings.gate_paths.push(glob.0);
+        }
+    }
 
     settings.profile = flags.profile.unwrap_or(settings.profile);
     if let Some(budget) = flags.budget {
@@ -74,7 +80,8 @@ fn refuse_what_is_the_users(repository: &SettingsFile, user: &UserSettings) -> R
             Refusal::new(format!("A repository may not set `{what}`: that is for each user to decide."));
         Err(repository.at(key, refusal.hint(format!("It belongs in {}.", user.file.path.display()))))
     };
-    if let Some(key) = NOT_OF_A_FEATURE.into_iter().chain(["wrap", "sandbox"]).find(|key| repository.has(key))
+    if let Some(key) =
+        NOT_OF_A_FEATURE.into_iter().chain(["wrap", "sandbox", "trusted"]).find(|key| repository.has(key))
     {
         return refuse(key, key);
     }

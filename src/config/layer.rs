@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use super::forges::ForgeTable;
 use super::values::*;
 use crate::lifecycle::{
-    AgentKind, ContextMode, Gate, Limits, PermissionMode, Prices, Profile, ReviewScope, Role, Settings,
+    AgentKind, ContextMode, Gate, Limits, MergeMethod, PermissionMode, Prices, Profile, QaScope, ReviewScope,
+    Role, Settings,
 };
 
 /// The keys that set up cogway itself, and are no part of a feature's settings.
-pub const NOT_OF_A_FEATURE: [&str; 6] =
-    ["agents", "env", "mcp", "notify", "desktop_notifications", "quiet_hours"];
+pub const NOT_OF_A_FEATURE: [&str; 7] =
+    ["agents", "env", "forges", "mcp", "notify", "desktop_notifications", "quiet_hours"];
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,8 +24,11 @@ pub struct Layer {
     pub fallback: Option<Vec<Filled>>,
     profile: Option<Profile>,
     gates: Option<BTreeSet<Gate>>,
+    pub gate_paths: Option<Vec<Glob>>,
     pub permissions: Option<PermissionMode>,
     review: Option<ReviewScope>,
+    qa: Option<QaScope>,
+    baseline: Option<bool>,
     branch: Option<BranchTemplate>,
     done: Option<Filled>,
     setup: Option<Filled>,
@@ -31,12 +36,16 @@ pub struct Layer {
     serve: Option<Filled>,
     copy: Option<BTreeSet<CopyPath>>,
     checks: Option<Vec<CheckEntry>>,
+    draft: Option<bool>,
+    merge_method: Option<MergeMethod>,
+    trusted: Option<Vec<Account>>,
     pub wrap: Option<Vec<Filled>>,
     pub sandbox: SandboxTable,
     pub limits: LimitsLayer,
 
     pub agents: BTreeMap<AgentName, AgentTable>,
     pub env: BTreeMap<VariableName, VariableValue>,
+    pub forges: BTreeMap<HostName, ForgeTable>,
     pub mcp: BTreeMap<ServerName, ServerTable>,
     pub notify: Option<Filled>,
     pub desktop_notifications: Option<bool>,
@@ -78,8 +87,14 @@ impl Layer {
         let layer = self.clone();
         overlay(&mut settings.profile, layer.profile);
         overlay(&mut settings.gates, layer.gates);
+        overlay(
+            &mut settings.gate_paths,
+            layer.gate_paths.map(|all| all.into_iter().map(|glob| glob.0).collect()),
+        );
         overlay(&mut settings.permissions, layer.permissions);
         overlay(&mut settings.review, layer.review);
+        overlay(&mut settings.qa, layer.qa.map(Some));
+        overlay(&mut settings.baseline, layer.baseline);
         overlay(&mut settings.branch, layer.branch.map(|template| template.0));
         overlay(&mut settings.done, layer.done.map(|text| Some(text.0)));
         overlay(&mut settings.setup, layer.setup.map(|command| Some(command.0)));
@@ -87,6 +102,9 @@ impl Layer {
         overlay(&mut settings.serve, layer.serve.map(|command| Some(command.0)));
         overlay(&mut settings.copy, layer.copy.map(|all| all.into_iter().map(|path| path.0).collect()));
         overlay(&mut settings.checks, layer.checks.map(|all| all.into_iter().map(|check| check.0).collect()));
+        overlay(&mut settings.draft, layer.draft);
+        overlay(&mut settings.merge_method, layer.merge_method.map(Some));
+        overlay(&mut settings.trusted, layer.trusted.map(|all| all.into_iter().map(|name| name.0).collect()));
         overlay(&mut settings.wrap, layer.wrap.map(|all| all.into_iter().map(|word| word.0).collect()));
         overlay(
             &mut settings.sandbox.writable,

@@ -2,6 +2,7 @@
 
 mod change;
 mod file;
+mod forges;
 mod freeze;
 mod home;
 mod layer;
@@ -14,6 +15,7 @@ mod user;
 mod values;
 
 pub use change::change;
+pub use forges::{ForgeHost, ForgeKind};
 pub use freeze::{Flags, freeze};
 pub use home::Home;
 pub use propose::{Proposal, propose};

@@ -8,6 +8,7 @@ use jiff::civil::Time;
 
 use super::Home;
 use super::file::SettingsFile;
+use super::forges::{self, ForgeHost};
 use super::layer::AgentTable;
 use super::mistake::listed;
 use crate::lifecycle::{Agent, AgentKind, ContextMode, Limits, Refusal, Role};
@@ -29,6 +30,7 @@ pub struct UserSettings {
     /// The built-in agents first, then the user's by name.
     agents: Vec<Agent>,
     env: BTreeMap<String, String>,
+    forges: Vec<ForgeHost>,
     notify: Notify,
 }
 
@@ -69,7 +71,8 @@ impl UserSettings {
             quiet_hours: layer.quiet_hours.map(|hours| hours.0),
         };
         let env = layer.env.into_iter().map(|(name, value)| (name.0, value.0)).collect();
-        Ok(Self { file, agents, env, notify })
+        let forges = forges::define(&file)?;
+        Ok(Self { file, agents, env, forges, notify })
     }
 
     pub fn limits(&self) -> Limits {
@@ -99,6 +102,10 @@ impl UserSettings {
             McpServer { name: name.0.clone(), command, env }
         });
         servers.collect()
+    }
+
+    pub fn forges(&self) -> &[ForgeHost] {
+        &self.forges
     }
 
     pub fn notify(&self) -> &Notify {

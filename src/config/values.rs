@@ -42,6 +42,9 @@ checked! {
     BranchTemplate(String) from String, by branch_template;
     Program(Vec<String>) from Vec<String>, by program;
     AgentName(String) from String, by agent_name;
+    Account(String) from String, by account;
+    HostName(String) from String, by host_name;
+    WebAddress(String) from String, by web_address;
     VariableName(String) from String, by variable_name;
     VariableValue(String) from String, by without_nul;
     QuietHours((Time, Time)) from String, by quiet_hours;
@@ -154,6 +157,37 @@ fn agent_name(name: String) -> Result<String, String> {
         return Err("an agent's name can hold neither a colon nor a space".to_owned());
     }
     filled(name)
+}
+
+fn account(name: String) -> Result<String, String> {
+    if name.contains(|letter: char| letter == '*' || letter.is_whitespace()) {
+        return Err(format!("`{name}` is not the name of one account"));
+    }
+    filled(name.trim_start_matches('@').to_owned())
+}
+
+fn is_of_a_host(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "-_.:".contains(letter)
+}
+
+fn host_name(name: String) -> Result<String, String> {
+    if !name.chars().all(is_of_a_host) {
+        return Err(format!("`{name}` is not a host's name such as git.example.com"));
+    }
+    filled(name.to_ascii_lowercase())
+}
+
+// The complaint leaves the text out, since it may hold a password.
+fn web_address(text: String) -> Result<String, String> {
+    let text = text.trim_end_matches('/');
+    match text.strip_prefix("https://").or_else(|| text.strip_prefix("http://")) {
+        Some(rest)
+            if !rest.starts_with('/') && rest.chars().all(|letter| letter == '/' || is_of_a_host(letter)) =>
+        {
+            Ok(text.to_owned())
+        }
+        _ => Err("it is not an address such as https://git.example.com, with no user or password".to_owned()),
+    }
 }
 
 fn variable_name(name: String) -> Result<String, String> {

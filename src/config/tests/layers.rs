@@ -11,7 +11,10 @@ fn neither_file_is_required() {
     fs::remove_file(scratch.path("repo/.cogway.toml")).unwrap();
     let settings = scratch.settings();
     assert_eq!(settings.agent.command, ["claude"]);
-    assert_eq!(settings, Settings::with_agent(settings.agent.clone()));
+    let mut expected = Settings::with_agent(settings.agent.clone());
+    let caches = [".cargo/registry", ".cargo/git", ".npm", ".cache/pip", ".cache/uv"];
+    expected.sandbox.writable = caches.map(|cache| scratch.path(cache)).to_vec();
+    assert_eq!(settings, expected);
 }
 
 #[test]

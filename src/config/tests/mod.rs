@@ -2,6 +2,7 @@
 
 mod changes;
 mod files;
+mod forges;
 mod layers;
 mod mistakes;
 mod proposals;

@@ -3,10 +3,11 @@
 use strum::VariantArray;
 
 use super::*;
+use crate::config::forges::ForgeTable;
 use crate::config::layer::{AgentTable, Layer, LimitsLayer, SandboxTable, ServerTable};
 use crate::config::mistake::keys_of;
 use crate::config::values::CheckTable;
-use crate::lifecycle::{Gate, Limits, PermissionMode, Profile, Role};
+use crate::lifecycle::{Gate, Limits, MergeMethod, PermissionMode, Profile, QaScope, Role};
 
 const REFERENCE: &str = include_str!("../../../docs/settings.md");
 
@@ -39,6 +40,7 @@ fn the_tables_list_every_key_and_no_other() {
         (&["Limits"], keys_of::<LimitsLayer>()),
         (&["Sandbox"], keys_of::<SandboxTable>()),
         (&["MCP servers"], keys_of::<ServerTable>()),
+        (&["Forges"], keys_of::<ForgeTable>()),
         (&["Agents"], keys_of::<AgentTable>()),
     ] {
         let mut listed: Vec<_> =
@@ -58,6 +60,8 @@ fn every_choice_is_named() {
     }
     check::<Role>();
     check::<Gate>();
+    check::<QaScope>();
+    check::<MergeMethod>();
     check::<Profile>();
     check::<PermissionMode>();
 }
