@@ -5,13 +5,14 @@
 #
 # The programs are pinned copies, installed once into $REAL_CLIENTS_DIR (default: target/real-clients).
 # The tests get a cleared environment and a network with only loopback, so no login is used and no service is reached.
-# Needs npm, and either micromamba or Debian's apt-get.
+# Needs npm, and either Debian's apt-get or both micromamba and a Chromium.
 set -eu
 
 claude_version=2.1.358
 codex_version=0.177.3
 opencode_version=1.19.5
 gemini_version=0.72.0
+playwright_version=0.0.86
 node_packages='nodejs=22.22.3 ripgrep=15.2.0'
 conda_packages='gh=2.102.0 bubblewrap socat'
 debian_packages='gh bubblewrap socat libwrap0'
@@ -71,6 +72,12 @@ install_gemini() {
     ln -s "$1/node_modules/.bin/gemini" "$1/bin/gemini"
 }
 
+install_playwright() {
+    mkdir -p "$1/bin"
+    npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "@playwright/mcp@$playwright_version" >&2
+    ln -s "$1/node_modules/.bin/playwright-mcp" "$1/bin/playwright-mcp"
+}
+
 # Gemini CLI runs on Node, and OpenCode searches with ripgrep. Without micromamba, Node is npm's own.
 install_node() {
     if command -v micromamba >/dev/null; then
@@ -89,28 +96,44 @@ create_conda() {
 # shellcheck disable=SC2086
 install_conda() { create_conda "$1" $conda_packages; }
 
-# Unpacks Debian's packages with package lists of its own, so that it needs no root and changes nothing outside.
+# extract_debian FOLDER APT-ARGUMENTS: extracts what apt-get fetches into FOLDER/root. It has package lists of its own,
+# so that it needs no root and changes nothing outside.
+extract_debian() (
+    folder=$1
+    shift
+    command -v apt-get >/dev/null || fail "apt-get is needed for \`apt-get $*\`."
+    mkdir -p "$folder/lists/partial" "$folder/partial" "$folder/bin"
+    cd "$folder"
+    apt() {
+        apt-get -qq -o Debug::NoLocking=1 -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" \
+            -o Dir::Cache::Archives="$folder" "$@" >&2
+    }
+    apt update
+    apt "$@"
+    for package in ./*.deb; do dpkg-deb --extract "$package" root; done
+    rm -rf lists partial ./*.deb ./*.bin
+)
+
+# unpack_debian FOLDER PACKAGES: puts the packages' programs in FOLDER/bin.
 unpack_debian() (
     folder=$1
     shift
-    command -v apt-get >/dev/null || fail "apt-get is needed to install $*."
-    mkdir -p "$folder/lists/partial" "$folder/bin"
+    extract_debian "$folder" download "$@"
     cd "$folder"
-    apt-get -qq -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" update >&2
-    apt-get -qq -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" download "$@" >&2
-    for package in ./*.deb; do dpkg-deb --extract "$package" root; done
     for program in root/usr/bin/* root/bin/*; do
         [ -e "$program" ] || continue
         printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
             "$folder/root/usr/lib/$(uname -m)-linux-gnu" "$folder/$program" >"bin/${program##*/}"
         chmod +x "bin/${program##*/}"
     done
-    rm -rf lists ./*.deb ./*.bin
 )
 
 # shellcheck disable=SC2086
 install_debian() { unpack_debian "$1" $debian_packages; }
 install_ip() { unpack_debian "$1" iproute2 libbpf1 libelf1 libmnl0 libbsd0 libmd0 libcap2; }
+
+# With those of its libraries that this machine lacks.
+install_chromium() { extract_debian "$1" install --download-only --no-install-recommends chromium; }
 
 [ "$(uname -s)" = Linux ] || fail 'These tests need Linux, for its network namespaces.'
 
@@ -120,6 +143,7 @@ once "claude-$claude_version" install_claude
 once "codex-$codex_version" install_codex
 once "opencode-$opencode_version" install_opencode
 once "gemini-$gemini_version" install_gemini
+once "playwright-$playwright_version" install_playwright
 node=node-$(echo "$node_packages" | cksum | cut -d' ' -f1)
 once "$node" install_node
 if command -v micromamba >/dev/null; then
@@ -132,6 +156,13 @@ fi
 if ! ip=$(PATH=$PATH:/usr/sbin:/sbin command -v ip); then
     once iproute2 install_ip
     ip=$store/iproute2/bin/ip
+fi
+chromium_libraries=
+if ! chromium=$(command -v chromium || command -v google-chrome); then
+    once chromium install_chromium
+    chromium=$store/chromium/root/usr/lib/chromium/chromium
+    chromium_libraries=$store/chromium/root/usr/lib/$(uname -m)-linux-gnu
+    chromium_libraries=$chromium_libraries:$chromium_libraries/pulseaudio
 fi
 forge_programs=
 # shellcheck source=tests/real_clients/install-forges.sh
@@ -152,6 +183,12 @@ ln -s "$store/claude-$claude_version/bin/claude" "$store/$tools/bin/gh" "$store/
 ln -s "$store/codex-$codex_version/bin/codex" "$scratch/bin"
 ln -s "$store/opencode-$opencode_version/bin/opencode" "$store/gemini-$gemini_version/bin/gemini" \
     "$store/$node/bin/node" "$store/$node/bin/rg" "$scratch/bin"
+ln -s "$store/playwright-$playwright_version/bin/playwright-mcp" "$scratch/bin"
+# A machine's own browser starts from a script that needs the usual programs. Playwright adds the other switches
+# that keep it from calling out.
+printf '#!/bin/sh\nPATH=/usr/bin:/bin LD_LIBRARY_PATH="%s" exec "%s" --disable-gpu --disable-quic "$@"\n' \
+    "$chromium_libraries" "$chromium" >"$scratch/bin/chromium"
+chmod +x "$scratch/bin/chromium"
 for program in $forge_programs; do ln -s "$program" "$scratch/bin"; done
 for program in sh bash env git awk basename cat chmod cp cut date diff dirname echo false find grep head id kill ln ls \
     mkdir mktemp mv printf ps pwd readlink rm rmdir sed sleep sort tail tee test touch tr true uname wc which xargs; do

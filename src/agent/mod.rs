@@ -4,6 +4,7 @@
 
 mod acp;
 pub mod bridge;
+mod browser;
 mod claude;
 mod codex;
 mod command;
@@ -17,6 +18,7 @@ use crate::config::McpServer;
 use crate::job::{Entry, Policy};
 use crate::lifecycle::{Agent, AgentKind, Permission, Quota, Sandbox, Tokens, Unavailable, Usage, Usd};
 use crate::process::Environment;
+pub use browser::browser;
 pub use codex::guard::answer as answer_codex_hook;
 pub use traits::{Login, Traits, traits};
 use transcript::{notice, shortened};
@@ -57,7 +59,7 @@ pub struct Turn {
     pub bridge: Vec<String>,
     /// cogway's own program, for an agent that has to run it as a hook.
     pub cogway: PathBuf,
-    /// The user's own MCP servers for this role. Their tools need no permission.
+    /// The user's own MCP servers for this role, and its browser. Their tools need no permission.
     pub servers: Vec<McpServer>,
     pub sandbox: Sandbox,
     /// The environment that `Launch::env` is added to.
@@ -83,6 +85,12 @@ impl Turn {
             env: Environment::default(),
             scratch: PathBuf::new(),
         }
+    }
+
+    /// The tools of `servers` that the agent is not to have, each after its server's name.
+    fn withheld_tools(&self) -> impl Iterator<Item = (&str, &str)> {
+        let names = self.servers.iter().map(|server| server.name.as_str());
+        names.flat_map(|name| browser::withheld_tools(name).iter().map(move |&tool| (name, tool)))
     }
 }
 

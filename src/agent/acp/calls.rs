@@ -56,7 +56,7 @@ impl Calls {
     pub fn actions(&self, asked: &Call, worktree: &Path) -> Vec<Action> {
         let known = self.running.get(&asked.tool_call_id).map(|(call, _)| call.clone()).unwrap_or_default();
         let folder = ["workdir", "cwd"].into_iter().find_map(|name| known.raw_input[name].as_str());
-        let folder = folder.map(str::to_owned).filter(|folder| !stays_in(worktree, Path::new(folder)));
+        let folder = folder.map(PathBuf::from);
         // OpenCode asks about a path outside the worktree by itself, with the kind `other`, and the call's own
         // kind says what is to be done there.
         let kind = known.kind.clone().filter(|_| asked.kind.as_deref() == Some("other"));
@@ -66,10 +66,7 @@ impl Calls {
         let paths = call.paths();
         let other = || Action::Other(Permission { tool: call.kind().to_owned(), detail: call.description() });
         match (call.kind(), call.command()) {
-            ("execute", Some(line)) => vec![Action::Command(match folder {
-                Some(folder) => format!("cd '{}' && {line}", folder.replace('\'', r"'\''")),
-                None => line,
-            })],
+            ("execute", Some(line)) => vec![Action::command_in(worktree, folder.as_deref(), line)],
             // An edit that does not say where is denied to a reader, and not waved through for a writer.
             ("edit" | "delete" | "move", _) if paths.is_empty() => {
                 vec![Action::Write(worktree.to_owned()), other()]
@@ -81,10 +78,6 @@ impl Calls {
             _ => vec![other()],
         }
     }
-}
-
-fn stays_in(worktree: &Path, folder: &Path) -> bool {
-    worktree.join(folder).starts_with(worktree) && !folder.iter().any(|part| part == "..")
 }
 
 impl Call {

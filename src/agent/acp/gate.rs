@@ -9,7 +9,7 @@ use super::Program;
 use super::calls::Calls;
 use super::wire::{self, PermissionOption, PermissionRequest};
 use crate::agent::Effect;
-use crate::agent::rules::{Action, Ruling, judge};
+use crate::agent::rules::{Action, Ruling, first_denial, judge};
 use crate::job::Policy;
 use crate::lifecycle::Permission;
 
@@ -54,7 +54,7 @@ impl Gate {
                 self.allowed.push((request.call.clone(), permission));
                 self.settle(request)
             }
-            Err(reason) => self.deny(request, &permission, &reason),
+            Err(reason) => self.deny(request, &reason),
         }]
     }
 
@@ -83,27 +83,26 @@ impl Gate {
 
     /// Answers, or asks a person about the first action that is still open. A denial wins over both.
     fn settle(&mut self, request: Request) -> Effect {
-        let mut open = None;
-        for action in &request.actions {
-            let asked = (request.call.clone(), action.permission());
-            match judge(&self.policy, action) {
-                Ruling::Deny(reason) => return self.deny(request, &asked.1, &reason),
-                Ruling::Ask if !self.allowed.contains(&asked) => open = open.or(Some(asked.1)),
-                Ruling::Ask | Ruling::Allow => {}
-            }
+        if let Some(reason) = first_denial(&self.policy, &request.actions) {
+            return self.deny(request, &reason);
         }
+        let asked = request.actions.iter().filter(|action| judge(&self.policy, action) == Ruling::Ask);
+        let open = asked
+            .map(Action::permission)
+            .find(|permission| !self.allowed.contains(&(request.call.clone(), permission.clone())));
         let Some(permission) = open else { return request.select("allow_once") };
         self.requests_made += 1;
         self.waiting.insert(self.requests_made, (request, permission.clone()));
         Effect::Ask { request: self.requests_made, permission }
     }
 
-    fn deny(&mut self, request: Request, permission: &Permission, reason: &str) -> Effect {
+    fn deny(&mut self, request: Request, reason: &str) -> Effect {
         // Gemini CLI fails the call with an error's text, if the error is nothing but a text.
         if self.program == Program::Gemini {
             return wire::error(&request.id, json!(reason));
         }
-        let denial = format!("This was denied: {}\n{reason}", permission.detail);
+        let details: Vec<_> = request.actions.iter().map(|action| action.permission().detail).collect();
+        let denial = format!("This was denied: {}\n{reason}", details.join(", "));
         self.unexplained.push((request.call.clone(), denial));
         request.select("reject_once")
     }

@@ -54,7 +54,11 @@ fn policy(turn: &Turn) -> anyhow::Result<String> {
         .map(|(tools, decision)| json!({"toolName": tools, "decision": decision, "priority": PRIORITY}));
     let servers = server_names(turn)
         .map(|server| json!({"mcpName": server, "toolName": "*", "decision": "allow", "priority": PRIORITY}));
-    Ok(toml::to_string(&json!({"rule": tools.into_iter().chain(servers).collect::<Vec<_>>()}))?)
+    let withheld = turn.withheld_tools().map(
+        |(server, tool)| json!({"mcpName": server, "toolName": tool, "decision": "deny", "priority": PRIORITY + 1}),
+    );
+    let rules: Vec<_> = tools.into_iter().chain(servers).chain(withheld).collect();
+    Ok(toml::to_string(&json!({"rule": rules}))?)
 }
 
 /// The way of logging in that the user's settings name comes before any variable.

@@ -28,9 +28,11 @@ impl Meter {
     /// A cost of nothing is what an agent says of a model whose price it does not know.
     pub fn report(&self) -> Effect {
         let input = self.tokens.input.saturating_add(self.undivided);
+        // At the lowest price, since a figure that is below an earlier one is not taken.
+        let cached_input = self.tokens.cached_input.saturating_add(self.undivided);
         let complete = self.tokens.complete && !self.missed;
         if self.cost == Usd::ZERO {
-            return Effect::Tokens(Tokens { input, complete, ..self.tokens });
+            return Effect::Tokens(Tokens { input, cached_input, complete, ..self.tokens });
         }
         Effect::Usage(Usage {
             cost: self.cost,

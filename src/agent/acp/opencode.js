@@ -6,12 +6,22 @@ const tell = (kind, news) => {
   process.stdout.write(JSON.stringify(message) + "\n")
 }
 
-// The user's denials stand. What they allow is still for cogway's rules to judge.
-const asking = (rule) => {
-  if (typeof rule === "string") return rule === "allow" ? "ask" : rule
-  const patterns = Object.entries(rule).map(([pattern, action]) => [pattern, asking(action)])
-  return { "*": "ask", ...Object.fromEntries(patterns) }
+// Each tool's patterns with their actions, from tables of rules. The last pattern that fits decides.
+const byTool = (...tables) => {
+  const tools = new Map()
+  for (const [tool, rule] of tables.flatMap((table) => Object.entries(table ?? {}))) {
+    const patterns = typeof rule === "string" ? [["*", rule]] : Object.entries(rule)
+    tools.set(tool, [...(tools.get(tool) ?? []), ...patterns])
+  }
+  return tools
 }
+
+// A pattern that comes twice belongs in its later place, where an object would leave it in the earlier.
+const ruleOf = (patterns) =>
+  Object.fromEntries(patterns.filter(([pattern], at) => patterns.findLastIndex(([other]) => other === pattern) === at))
+
+// The user's denials stand. What they allow is still for cogway's rules to judge.
+const asking = (patterns) => patterns.map(([pattern, action]) => [pattern, action === "allow" ? "ask" : action])
 
 export const Cogway = async () => {
   let window = 0
@@ -19,10 +29,13 @@ export const Cogway = async () => {
     async config(config) {
       const { cogway, build } = config.agent
       const permission = { ...cogway.permission }
-      for (const [tool, rule] of Object.entries({ ...config.permission, ...build?.permission })) {
+      for (const [tool, patterns] of byTool(config.permission, build?.permission)) {
         const ours = cogway.permission[tool]
-        if (ours === "ask") permission[tool] = asking(rule)
-        else if (ours === undefined && rule === "deny" && tool !== "*") permission[tool] = rule
+        const denies = patterns.some(([, action]) => action === "deny")
+        if (ours === "ask") permission[tool] = ruleOf([["*", "ask"], ...asking(patterns)])
+        // A plain name that cogway leaves out is a tool that needs no leave, such as `read`.
+        else if (ours === undefined && denies && tool !== "*")
+          permission[tool] = ruleOf(/^[a-z]+$/.test(tool) ? patterns : asking(patterns))
       }
       config.agent.cogway = { ...build, ...cogway, name: "cogway", disable: false, permission }
       // A denial has to end the turn, for its reason to follow as the next message.

@@ -99,7 +99,8 @@ fn rules(turn: &Turn) -> BTreeMap<String, &'static str> {
         ("doom_loop", "allow"),
     ];
     let servers = server_names(turn).map(|server| (format!("{server}_*"), "allow"));
-    rules.into_iter().map(|(tool, rule)| (tool.to_owned(), rule)).chain(servers).collect()
+    let withheld = turn.withheld_tools().map(|(server, tool)| (format!("{server}_{tool}"), "deny"));
+    rules.into_iter().map(|(tool, rule)| (tool.to_owned(), rule)).chain(servers).chain(withheld).collect()
 }
 
 /// What `opencode.js` sends.

@@ -3,7 +3,7 @@
 
 use super::*;
 use crate::job::Policy;
-use crate::lifecycle::{Agent, Permission, Tokens, Usage, Usd};
+use crate::lifecycle::{Agent, Permission, Prices, Tokens, Usage, Usd};
 
 const OPENCODE_ASKED: &str = include_str!("recordings/opencode-asked.jsonl");
 const OPENCODE_RESUMED: &str = include_str!("recordings/opencode-resumed.jsonl");
@@ -171,6 +171,35 @@ fn calls_are_judged_by_their_kind() {
         assert_eq!(replay.last_sent()["result"]["outcome"]["optionId"].as_str(), answer, "{call}");
         assert_eq!(matches!(replay.effects.last(), Some(Effect::Ask { .. })), answer.is_none(), "{call}");
     }
+}
+
+#[test]
+fn a_command_is_asked_with_the_folder_that_it_runs_in() {
+    for (folder, asked) in
+        [("/worktree", "make"), ("/worktree/a b", "cd 'a b' && make"), ("..", "cd .. && make")]
+    {
+        let mut replay = Replay::prompted(turn(AgentKind::Acp));
+        replay.ask(json!({"kind": "execute", "rawInput": {"command": "make", "cwd": folder}}));
+        let permission = Permission::command(asked);
+        assert_eq!(replay.effects.last(), Some(&Effect::Ask { request: 1, permission }));
+    }
+}
+
+#[test]
+fn geminis_cost_never_falls_when_its_tokens_turn_out_to_be_cached() {
+    let prices =
+        Prices { input: Usd::dollars(10), cached_input: Some(Usd::dollars(1)), output: Usd::dollars(50) };
+    let mut replay = Replay::prompted(turn(AgentKind::Gemini));
+    let cost = |replay: &Replay| match replay.last_figure() {
+        Effect::Tokens(tokens) => tokens.at(Some(prices)).cost,
+        other => panic!("{other:?}"),
+    };
+    replay.update(json!({"sessionUpdate": "usage_update", "used": 1_010_000, "size": 2_000_000}));
+    assert_eq!(cost(&replay), Usd::cents(101));
+
+    let usage = json!({"inputTokens": 1_000_000, "cachedReadTokens": 1_000_000, "outputTokens": 10_000, "totalTokens": 1_010_000});
+    replay.hear(json!({"id": 3, "result": {"stopReason": "end_turn", "usage": usage}}));
+    assert_eq!(cost(&replay), Usd::cents(150));
 }
 
 #[test]

@@ -63,6 +63,9 @@ pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
     // Partial messages show that the model is at work long before its response is whole.
     command.extend(["--print", "--verbose", "--include-partial-messages"].map(String::from));
     command.extend(options.into_iter().flat_map(|(name, value)| [name.to_owned(), value]));
+    command.extend(
+        turn.withheld_tools().map(|(server, tool)| format!("--disallowedTools=mcp__{server}__{tool}")),
+    );
     Ok(Launch {
         command,
         env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".to_owned(), "1".to_owned())],
@@ -108,9 +111,11 @@ fn payer(env: &Environment) -> &'static str {
 fn settings(turn: &Turn) -> Value {
     match turn.policy.mode {
         // Where the sandbox is unavailable, Claude Code goes on without it and asks before each command.
-        PermissionMode::Sandbox => json!({"sandbox": {"enabled": true,
- "autoAllowBashIfSandboxed": true,
- "filesystem": {"allowWrite": turn.sandbox.writable}}}),
+        PermissionMode::Sandbox => json!({"sandbox": {
+            "enabled": true,
+            "autoAllowBashIfSandboxed": true,
+            "filesystem": {"allowWrite": turn.sandbox.writable},
+        }}),
         // A sandbox that the user switched on may confine commands, but not wave them through.
         PermissionMode::Ask => json!({"sandbox": {"autoAllowBashIfSandboxed": false}}),
         PermissionMode::Allow => json!({}),

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::guard;
 use crate::agent::bridge::SERVER;
+use crate::agent::browser::withheld_tools;
 use crate::agent::{Launch, Login, Traits, Turn};
 use crate::lifecycle::{Agent, PermissionMode};
 
@@ -68,6 +69,7 @@ fn servers(turn: &Turn) -> Map<String, Value> {
             "env_vars": inherited,
             "enabled": true,
             "required": name == SERVER,
+            "disabled_tools": withheld_tools(name),
             "default_tools_approval_mode": "approve",
             // Otherwise the tools are hidden until searched for, and called from a script that need not wait.
             "omit_tools_from": ["code_mode", "deferred"],

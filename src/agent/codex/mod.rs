@@ -77,7 +77,10 @@ impl Adapter for Codex {
             Some(Message::Request { id, request }) => self.gate.on_request(id, request, self.stage.place()),
             Some(Message::Notification(notification)) => self.on_notification(notification),
             Some(Message::Unknown) => Vec::new(),
-            None => vec![Effect::Record(Entry::Output { text: shortened(line) })],
+            None => {
+                let output = Effect::Record(Entry::Output { text: shortened(line) });
+                [output].into_iter().chain(wire::refuse_unreadable(line)).collect()
+            }
         }
     }
 

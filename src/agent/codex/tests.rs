@@ -110,6 +110,19 @@ fn what_is_unknown_is_ignored_and_no_request_is_left_waiting() {
 }
 
 #[test]
+fn a_request_that_was_cut_short_is_refused() {
+    let mut replay = Replay::working();
+    let mut answers =
+        |head: &str| sent(&replay.codex.on_line(&format!(r#"{{{head},"params":{{"command":"ec"#)));
+    let method = r#""method":"item/commandExecution/requestApproval""#;
+    for head in [format!(r#"{method},"id":7"#), format!(r#""id":7,{method}"#)] {
+        let answer = answers(&head);
+        assert_eq!([&answer[0]["id"], &answer[0]["error"]["code"]], [7, -32600]);
+    }
+    assert_eq!(answers(r#""method":"item/started""#), [""; 0]);
+}
+
+#[test]
 fn each_file_of_an_edit_needs_its_own_permission() {
     let mut replay = Replay::working();
     let changes =

@@ -9,6 +9,7 @@ use super::items::{HookRun, Item};
 use super::meter::{Limits, TokenUsage};
 use crate::agent::{Effect, Image};
 
+const INVALID_REQUEST: i64 = -32600;
 const METHOD_NOT_FOUND: i64 = -32601;
 
 pub enum Message {
@@ -159,6 +160,14 @@ pub fn reply(id: &Value, result: Value) -> Effect {
 pub fn unsupported(id: &Value) -> Effect {
     let error = json!({"code": METHOD_NOT_FOUND, "message": "cogway does not answer this kind of request."});
     send(json!({"id": id, "error": error}))
+}
+
+/// Fails a request that was cut short, for the same reason. Its id and method come before its parameters.
+pub fn refuse_unreadable(line: &str) -> Option<Effect> {
+    let (head, _) = line.split_once(r#","params":"#)?;
+    let Message::Request { id, .. } = Message::parse(&format!("{head}}}"))? else { return None };
+    let error = json!({"code": INVALID_REQUEST, "message": "The request is too large or malformed."});
+    Some(send(json!({"id": id, "error": error})))
 }
 
 pub fn text(text: &str) -> Value {

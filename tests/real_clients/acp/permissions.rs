@@ -73,18 +73,24 @@ fn opencode_asks_once_about_each_reach_outside_and_keeps_the_users_denials() {
             input: json!({"command": "ls", "workdir": folder, "description": "Lists"}),
         },
         Move::shell("rm README.md"),
+        Move::shell("mv README.md moved"),
+        Move::Native { tool: "read", input: json!({"filePath": "private.txt"}) },
     ];
     let stage = Stage::new(&[&Opencode], opening(Implement, moves));
-    let settings = json!({"$schema": SCHEMA, "permission": {"bash": {"rm *": "deny"}}});
+    stage.commit("private.txt", "Not for the model.");
+    let build = json!({"permission": {"bash": {"mv *": "deny"}, "read": {"*private.txt": "deny"}}});
+    let settings =
+        json!({"$schema": SCHEMA, "permission": {"bash": {"rm *": "deny"}}, "agent": {"build": build}});
     write(stage.user_home().join(".config/opencode/opencode.json"), &settings.to_string());
     let feature = stage.start_quick();
-    for (tool, detail) in [("write", &file), ("read", &file), ("command", &format!("cd '{folder}' && ls"))] {
+    for (tool, detail) in [("write", &file), ("read", &file), ("command", &format!("cd {folder} && ls"))] {
         let item = stage.item(&feature, "permission");
         assert_eq!(item["permission"], json!({"tool": tool, "detail": detail}));
         stage.reply("approve", &item, &[]);
     }
     assert_eq!(stage.finish(&feature), [WORK.0]);
     assert_has(&stage.seen_by(Implement)[2].latest, "From outside.");
+    assert!(!stage.seen().iter().any(|seen| seen.has("Not for the model.")));
 }
 
 #[test]

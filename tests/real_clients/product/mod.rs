@@ -1,5 +1,6 @@
 //! The whole product: the real cogway binary, driving real agent programs against scripted models.
 
+mod browser;
 pub mod conformance;
 mod inputs;
 mod journey;

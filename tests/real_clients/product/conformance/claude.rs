@@ -47,6 +47,7 @@ pub fn reply(next: Move) -> Reply {
         Move::Shell(command) => Reply::bash(&command),
         Move::Write { path, text } => Reply::call("Write", json!({"file_path": path, "content": text})),
         Move::Cogway { tool, payload } => Reply::cogway(tool, payload),
+        Move::Mcp { server, tool, input } => Reply::call(&format!("mcp__{server}__{tool}"), input),
         Move::Native { tool, input } => Reply::call(tool, input),
         Move::Unauthorized => Reply::error(401, "authentication_error", "The token is not valid."),
         Move::UsageLimit { resets_at } => Reply::usage_limit(resets_at),

@@ -40,6 +40,7 @@ fn reply(next: Move) -> Reply {
         Move::Shell(command) => Reply::shell(&command),
         Move::Write { path, text } => Reply::add_file(&path, &text),
         Move::Cogway { tool, payload } => Reply::mcp("cogway", tool, payload),
+        Move::Mcp { server, tool, input } => Reply::mcp(server, tool, input),
         Move::Native { tool, input } => Reply::call(tool, input),
         Move::Unauthorized => Reply::error(401, "invalid_request_error"),
         Move::UsageLimit { resets_at } => Reply::error(429, "usage_limit_reached").quota(100, resets_at),

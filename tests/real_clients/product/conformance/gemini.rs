@@ -80,6 +80,7 @@ fn reply(http: Request, next: Move) {
         Move::Shell(command) => call("run_shell_command", json!({"command": command})),
         Move::Write { path, text } => call("write_file", json!({"file_path": path, "content": text})),
         Move::Cogway { tool, payload } => call(&format!("mcp_cogway_{tool}"), payload),
+        Move::Mcp { server, tool, input } => call(&format!("mcp_{server}_{tool}"), input),
         Move::Native { tool, input } => call(tool, input),
         Move::Unauthorized => return refuse(http, 401, json!([])),
         // Gemini CLI retries any limit but the day's for minutes.

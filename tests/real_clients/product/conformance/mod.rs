@@ -54,6 +54,7 @@ macro_rules! conform {
             a_lost_login_is_one_item_and_costs_no_attempt,
             a_usage_limit_holds_every_feature,
             a_users_server_goes_to_the_chosen_roles,
+            a_reader_drives_a_browser_unasked,
             a_denial_holds_in_every_mode,
             cancelling_leaves_no_process
         );

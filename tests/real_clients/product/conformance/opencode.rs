@@ -101,6 +101,7 @@ fn reply(http: Request, next: Move) {
         Move::Shell(command) => call("bash", json!({"command": command, "description": "Runs a command"})),
         Move::Write { path, text } => call("write", json!({"filePath": path, "content": text})),
         Move::Cogway { tool, payload } => call(&format!("cogway_{tool}"), payload),
+        Move::Mcp { server, tool, input } => call(&format!("{server}_{tool}"), input),
         Move::Native { tool, input } => call(tool, input),
         Move::Unauthorized => return refuse(http, 401, SignedDuration::ZERO),
         Move::UsageLimit { resets_at } => {

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::Driver;
 use super::script::{Move, Seen, WORK, opening};
 use super::stage::{HOLD, Stage};
+use crate::product::browser;
 use crate::support::{COGWAY, assert_has, eventually, kill};
 
 pub fn a_feature_goes_from_request_to_branch(driver: &dyn Driver) {
@@ -188,6 +189,33 @@ pub fn a_users_server_goes_to_the_chosen_roles(driver: &dyn Driver) {
     assert_eq!([is_offered(Implement), is_offered(Review)], [false, true]);
     let stored = stage.command("grep").args(["-rl", "opensesame"]).arg(&stage.home).output().unwrap().stdout;
     assert_eq!(String::from_utf8(stored).unwrap().trim(), stage.home.join("config.toml").to_str().unwrap());
+}
+
+pub fn a_reader_drives_a_browser_unasked(driver: &dyn Driver) {
+    let (_site, url) = browser::serve(browser::PAGE);
+    let moves = [
+        browser::open(&url),
+        browser::click("button"),
+        browser::read(),
+        browser::screenshot(None),
+        browser::screenshot(Some("named.png")),
+        Move::shell("git status --short --ignored --branch"),
+    ];
+    let stage = Stage::new(&[driver], opening(Review, moves));
+    let output = stage.root.join("what was seen");
+    let server = cogway::agent::browser(&output, &stage.env.clone().into_iter().collect());
+    let table = format!("[mcp.{}]\ncommand = {}\nroles = [\"review\"]", server.name, json!(server.command));
+    stage.configure(&format!("permissions = \"ask\"\n{table}"));
+    assert_eq!(stage.finish(&stage.start_quick()), [WORK.0]);
+
+    let seen = stage.seen_by(Review);
+    assert_has(&seen[3].latest, browser::AFTER_CLICK);
+    let pictures = browser::screenshots(&output);
+    assert!(pictures.len() == 2 && pictures.contains(&"named.png".to_owned()), "{pictures:?}");
+    let status = &seen[6].latest;
+    assert!(status.contains("## ") && !status.contains("?? ") && !status.contains("!! "), "{status}");
+    let offered = seen[0].body.to_string();
+    assert!(offered.contains("browser_click") && !offered.contains("browser_run_code_unsafe"));
 }
 
 /// Both a command that is always denied, and one that the person has denied for good.

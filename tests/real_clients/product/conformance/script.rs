@@ -41,6 +41,8 @@ pub enum Move {
     Write { path: String, text: String },
     /// Calls `submit`, `ask_human` or `note`.
     Cogway { tool: &'static str, payload: Value },
+    /// Calls a tool of another MCP server.
+    Mcp { server: &'static str, tool: &'static str, input: Value },
     /// Calls one of the program's own tools, by the name that it has there. No shared scenario does.
     Native { tool: &'static str, input: Value },
     /// Fails with status 401.
