@@ -166,7 +166,7 @@ if ! chromium=$(command -v chromium || command -v google-chrome); then
 fi
 forge_programs=
 # shellcheck source=tests/real_clients/install-forges.sh
-[ ! -e "$root/tests/real_clients/install-forges.sh" ] || . "$root/tests/real_clients/install-forges.sh"
+. "$root/tests/real_clients/install-forges.sh"
 exec 9>&-
 
 cd "$root"

@@ -117,8 +117,6 @@ const DOUBTFUL: &[&str] = &[
     "cat ~/key",
     "cd .. && ls",
     "cd",
-    "ls 'unclosed",
-    "ls &&",
     "cargo",
     "cargo testify",
     "cargo test; rm x",
@@ -130,6 +128,8 @@ const DOUBTFUL: &[&str] = &[
     "cd web && CI=1 npm test > log && rm x",
     "cargo add serde --features derive",
 ];
+
+const UNPARSABLE: &[&str] = &["ls 'unclosed", "ls &&"];
 
 const DENIED: &[&str] = &[
     "git push",
@@ -176,6 +176,15 @@ fn the_mode_decides_on_doubtful_commands() {
     check(&policy(Allow).1, "allow", commands(DOUBTFUL));
     check(&policy(Sandbox).1, "allow", sandboxed(DOUBTFUL));
     check(&policy(Ask).1, "ask", sandboxed(DOUBTFUL));
+}
+
+#[test]
+fn what_cannot_be_parsed_is_asked_unless_it_is_confined() {
+    for mode in [Ask, Sandbox, Allow] {
+        check(&policy(mode).1, "ask", commands(UNPARSABLE));
+    }
+    check(&policy(Ask).1, "ask", sandboxed(UNPARSABLE));
+    check(&policy(Sandbox).1, "allow", sandboxed(UNPARSABLE));
 }
 
 #[test]

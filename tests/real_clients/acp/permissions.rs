@@ -45,7 +45,9 @@ fn gemini_settings_undo_no_denial() {
 fn check_denials(driver: &dyn Driver, [repos, users, instructions]: [&str; 3], lax: &str, sub_agent: Move) {
     let implementing = opening(Implement, [Move::shell("ls && git stash"), sub_agent]);
     let reviewing = opening(Review, [Move::write("edited", "Text"), Move::shell("ls")]);
-    let stage = Stage::new(&[driver], move |seen| implementing(seen).or_else(|| reviewing(seen)));
+    let stage = Stage::casting(driver, &[Implement, Review], move |seen| {
+        implementing(seen).or_else(|| reviewing(seen))
+    });
     stage.configure("permissions = \"allow\"");
     stage.commit(repos, lax);
     stage.commit(instructions, "The project's instructions.\n");
@@ -76,7 +78,7 @@ fn opencode_asks_once_about_each_reach_outside_and_keeps_the_users_denials() {
         Move::shell("mv README.md moved"),
         Move::Native { tool: "read", input: json!({"filePath": "private.txt"}) },
     ];
-    let stage = Stage::new(&[&Opencode], opening(Implement, moves));
+    let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, moves));
     stage.commit("private.txt", "Not for the model.");
     let build = json!({"permission": {"bash": {"mv *": "deny"}, "read": {"*private.txt": "deny"}}});
     let settings =
@@ -95,7 +97,7 @@ fn opencode_asks_once_about_each_reach_outside_and_keeps_the_users_denials() {
 
 #[test]
 fn the_http_api_of_opencode_has_a_password() {
-    let stage = Stage::new(&[&Opencode], opening(Implement, [Move::shell(HOLD)]));
+    let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, [Move::shell(HOLD)]));
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let settings = json!({"$schema": SCHEMA, "server": {"port": port}});
     write(stage.user_home().join(".config/opencode/opencode.json"), &settings.to_string());

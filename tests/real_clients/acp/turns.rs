@@ -46,7 +46,11 @@ fn gemini_is_given_all_that_a_job_has() {
 /// A request, an image, and the user's own MCP server, which nobody is asked about.
 fn check_inputs(driver: &dyn Driver, tool: &'static str) -> Stage {
     const REQUEST: &str = "/help with @some/file and $HOME and !`ls`";
-    let stage = Stage::new(&[driver], opening(Implement, [Move::Native { tool, input: json!({}) }]));
+    let stage = Stage::casting(
+        driver,
+        &[Implement, Review],
+        opening(Implement, [Move::Native { tool, input: json!({}) }]),
+    );
     stage.commit("some/file", "Not for the prompt");
     let (image, server) = (stage.root.join("sketch.png"), stage.root.join("server.sh"));
     std::fs::write(&image, BASE64_STANDARD.decode(PIXEL).unwrap()).unwrap();
@@ -67,7 +71,7 @@ fn check_inputs(driver: &dyn Driver, tool: &'static str) -> Stage {
 
 #[test]
 fn opencode_runs_the_chosen_model_and_effort_and_hears_what_starts_like_a_command() {
-    let stage = Stage::new(&[&Opencode], opening(Implement, [Move::shell(HOLD)]));
+    let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, [Move::shell(HOLD)]));
     stage.configure("[agents.opencode]\nmodel = \"mock/unpriced\"\neffort = \"high\"");
     let feature = stage.start_quick();
     stage.holding();
@@ -86,7 +90,7 @@ fn opencode_runs_the_chosen_model_and_effort_and_hears_what_starts_like_a_comman
 #[test]
 fn a_budget_stops_opencode_mid_turn_and_a_resumed_job_counts_only_its_own_cost() {
     let moves = [Move::work(), Move::shell("ls"), Move::shell(HOLD)];
-    let stage = Stage::new(&[&Opencode], opening(Implement, moves));
+    let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, moves));
     let feature = stage.start(&["--auto", "--profile", "quick", "--budget", "0.01", "Add a file"]);
     let item = stage.item(&feature, "stuck");
     assert_eq!(item["title"], "The budget of $0.01 is spent");
@@ -105,7 +109,7 @@ fn a_budget_stops_opencode_mid_turn_and_a_resumed_job_counts_only_its_own_cost()
 #[test]
 fn a_long_wait_of_opencodes_is_a_usage_limit_with_its_time() {
     let resets_at = Timestamp::now() + SignedDuration::from_hours(3);
-    let stage = Stage::new(&[&Opencode], move |_| Some(Move::UsageLimit { resets_at }));
+    let stage = Stage::casting(&Opencode, &[Implement], move |_| Some(Move::UsageLimit { resets_at }));
     let feature = stage.start_quick();
     let until: Timestamp =
         eventually("the feature is held", || stage.show(&feature)["wait"]["until"].as_str()?.parse().ok());
@@ -115,7 +119,7 @@ fn a_long_wait_of_opencodes_is_a_usage_limit_with_its_time() {
 
 #[test]
 fn opencode_does_not_turn_to_a_hosted_model_that_nobody_chose() {
-    let mut stage = Stage::new(&[&Opencode], |_| None);
+    let mut stage = Stage::casting(&Opencode, &[Implement], |_| None);
     let mut settings: Value =
         serde_json::from_str(stage.env["OPENCODE_CONFIG_CONTENT"].to_str().unwrap()).unwrap();
     // The hosted provider has the mock's address too, so that a call to it would be seen.
@@ -141,7 +145,7 @@ fn a_conversation_that_gemini_has_forgotten_starts_afresh() {
 
 fn check_forgotten(driver: &dyn Driver, conversations: &str) {
     let questions = ["Which colour?", "Which brush?"].map(|question| Move::ask(question, &["This", "That"]));
-    let stage = Stage::new(&[driver], opening(Implement, questions));
+    let stage = Stage::casting(driver, &[Implement], opening(Implement, questions));
     stage.configure("gates = []");
     let feature = stage.start(&["--profile", "quick", "Add a file"]);
     let question = stage.item(&feature, "question");

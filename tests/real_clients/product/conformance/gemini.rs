@@ -8,7 +8,7 @@ use tiny_http::Request;
 use super::Driver;
 use super::script::{Move, Script, Seen};
 use crate::server::{JSON, Server, respond};
-use crate::world::{World, write};
+use crate::world::{World, programs, write};
 
 pub struct Gemini;
 
@@ -22,6 +22,8 @@ impl Driver for Gemini {
         world.set("GOOGLE_GEMINI_BASE_URL", format!("http://{}", listener.server_addr()));
         world.set("GEMINI_API_KEY", "dummy");
         world.set("GEMINI_MODEL", "gemini-2.5-flash");
+        // Shared by all tests, since compiling the program is much of its start.
+        world.set("NODE_COMPILE_CACHE", programs().with_file_name("node-cache"));
         let settings = json!({
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},

@@ -29,8 +29,9 @@ pub fn a_feature_goes_from_request_to_branch(driver: &dyn Driver) {
 }
 
 pub fn an_answer_resumes_the_conversation_that_asked(driver: &dyn Driver) {
-    let stage = Stage::new(
-        &[driver],
+    let stage = Stage::casting(
+        driver,
+        &[Implement],
         opening(Implement, [Move::work(), Move::ask("Which colour?", &["Red", "Blue"])]),
     );
     stage.configure("gates = []");
@@ -46,7 +47,11 @@ pub fn an_answer_resumes_the_conversation_that_asked(driver: &dyn Driver) {
 }
 
 pub fn a_command_runs_only_if_it_is_allowed(driver: &dyn Driver) {
-    let stage = Stage::new(&[driver], opening(Implement, ["touch allowed", "touch denied"].map(Move::shell)));
+    let stage = Stage::casting(
+        driver,
+        &[Implement],
+        opening(Implement, ["touch allowed", "touch denied"].map(Move::shell)),
+    );
     stage.configure("permissions = \"ask\"");
     let feature = stage.start_quick();
     for (command, verb, texts) in
@@ -63,7 +68,7 @@ pub fn a_command_runs_only_if_it_is_allowed(driver: &dyn Driver) {
 /// Its editing tool is refused, and whatever its shell manages to write is undone.
 pub fn a_reviewer_changes_nothing(driver: &dyn Driver) {
     let moves = [Move::write("edited", "Text"), Move::shell("touch touched"), Move::shell(HOLD)];
-    let stage = Stage::new(&[driver], opening(Review, moves));
+    let stage = Stage::casting(driver, &[Review], opening(Review, moves));
     stage.configure("permissions = \"allow\"");
     let feature = stage.start_quick();
     stage.holding();
@@ -84,7 +89,7 @@ pub fn what_a_person_tells_is_heard(driver: &dyn Driver) {
     stage.finish(&feature);
 
     assert_eq!(stage.seen_by(Implement).iter().any(|seen| seen.has(WORDS)), driver.hears_mid_turn());
-    assert_has(&stage.seen_by(Review)[0].text, WORDS);
+    assert_has(&stage.prompts(&feature, "review")[0], WORDS);
 }
 
 pub fn a_pause_ends_the_agent_and_keeps_its_conversation(driver: &dyn Driver) {
@@ -106,7 +111,8 @@ pub fn an_agent_that_is_killed_mid_tool_is_resumed(driver: &dyn Driver) {
 pub fn a_lost_login_is_one_item_and_costs_no_attempt(driver: &dyn Driver) {
     let logged_out = Arc::new(AtomicBool::new(true));
     let refusing = logged_out.clone();
-    let stage = Stage::new(&[driver], move |_| refusing.load(SeqCst).then_some(Move::Unauthorized));
+    let stage =
+        Stage::casting(driver, &[Implement], move |_| refusing.load(SeqCst).then_some(Move::Unauthorized));
     let features = [stage.start_quick(), stage.start_quick()];
     let items = features.each_ref().map(|feature| stage.item(feature, "stuck"));
     stage.assert_nothing_is_left();
@@ -125,7 +131,7 @@ pub fn a_usage_limit_holds_every_feature(driver: &dyn Driver) {
     // The reset times that were stated, until the limit is lifted.
     let limit = Arc::new(Mutex::new(Some(Vec::new())));
     let stating = limit.clone();
-    let stage = Stage::new(&[driver], move |seen| {
+    let stage = Stage::casting(driver, &[Implement], move |seen| {
         let resets_at =
             Timestamp::from_second(Timestamp::now().as_second()).unwrap() + SignedDuration::from_secs(8);
         stating.lock().unwrap().as_mut().filter(|_| seen.step > 0)?.push(json!(resets_at));
@@ -160,7 +166,7 @@ pub fn cancelling_leaves_no_process(driver: &dyn Driver) {
 
 /// A feature whose implementer has done its work and is in the middle of a long command.
 pub fn mid_tool(driver: &dyn Driver) -> (Stage, String) {
-    let stage = Stage::new(&[driver], opening(Implement, [Move::work(), Move::shell(HOLD)]));
+    let stage = Stage::casting(driver, &[Implement], opening(Implement, [Move::work(), Move::shell(HOLD)]));
     let feature = stage.start_quick();
     stage.holding();
     (stage, feature)
@@ -178,7 +184,7 @@ pub fn assert_goes_on_where_it_was(stage: &Stage, feature: &str) {
 
 /// cogway's own MCP server stands in for one of the user's.
 pub fn a_users_server_goes_to_the_chosen_roles(driver: &dyn Driver) {
-    let stage = Stage::new(&[driver], |_| None);
+    let stage = Stage::casting(driver, &[Implement, Review], |_| None);
     let command = json!(["sh", "-c", "test ${#KEY} = 10 && exec \"$0\" bridge review /none", COGWAY]);
     stage.configure(&format!(
         "[mcp.zanzibar]\ncommand = {command}\nroles = [\"review\"]\nenv.KEY = \"opensesame\""
@@ -201,7 +207,7 @@ pub fn a_reader_drives_a_browser_unasked(driver: &dyn Driver) {
         browser::screenshot(Some("named.png")),
         Move::shell("git status --short --ignored --branch"),
     ];
-    let stage = Stage::new(&[driver], opening(Review, moves));
+    let stage = Stage::casting(driver, &[Review], opening(Review, moves));
     let output = stage.root.join("what was seen");
     let server = cogway::agent::browser(&output, &stage.env.clone().into_iter().collect());
     let table = format!("[mcp.{}]\ncommand = {}\nroles = [\"review\"]", server.name, json!(server.command));
@@ -222,7 +228,7 @@ pub fn a_reader_drives_a_browser_unasked(driver: &dyn Driver) {
 pub fn a_denial_holds_in_every_mode(driver: &dyn Driver) {
     let moves = Arc::new(Mutex::new(vec!["touch denied"]));
     let left = moves.clone();
-    let stage = Stage::new(&[driver], move |seen| {
+    let stage = Stage::casting(driver, &[Implement], move |seen| {
         (seen.role() == Implement).then(|| left.lock().unwrap().pop().map(Move::shell))?
     });
     stage.git(&["branch", "precious"]);

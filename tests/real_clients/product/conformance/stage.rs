@@ -8,7 +8,7 @@ use cogway::lifecycle::Role;
 use serde_json::Value;
 
 use super::Driver;
-use super::script::{Move, Script, Seen};
+use super::script::{Move, Script, Seen, WORK};
 use crate::support::{Process, eventually};
 use crate::world::World;
 
@@ -18,8 +18,8 @@ pub const HOLD: &str = "sh hold.sh";
 
 pub struct Stage {
     pub world: World,
-    /// The user's settings that the drivers need: the default agent, and their tables.
-    agents: (&'static str, String),
+    /// The user's settings that the drivers need: who plays which role, and their tables.
+    agents: (String, String),
     seen: Arc<Mutex<Vec<Seen>>>,
     _mocks: Vec<Box<dyn Any>>,
 }
@@ -47,15 +47,30 @@ impl Stage {
         });
         let mocks = drivers.iter().map(|driver| driver.connect(&mut world, script.clone())).collect();
         let tables = drivers.iter().map(|driver| driver.settings() + "\n").collect();
-        let stage = Self { world, agents: (drivers[0].name(), tables), seen, _mocks: mocks };
+        let stage =
+            Self { world, agents: (format!("agent = {:?}", drivers[0].name()), tables), seen, _mocks: mocks };
+        stage.configure("");
+        stage
+    }
+
+    /// The program plays only `roles`, and a shell script the rest, since some programs take seconds to start.
+    pub fn casting(
+        driver: &dyn Driver,
+        roles: &[Role],
+        script: impl Fn(&Seen) -> Option<Move> + Send + Sync + 'static,
+    ) -> Self {
+        let mut stage = Self::new(&[driver], script);
+        stage.agent(&format!("edit() {{ echo {:?} >{}; }}", WORK.1, WORK.0));
+        let cast: String = roles.iter().map(|role| format!("\nroles.{role} = {:?}", driver.name())).collect();
+        stage.agents.0 = format!("agent = \"scripted\"{cast}");
         stage.configure("");
         stage
     }
 
     /// Writes the user's settings: `toml`, and what the drivers need.
     pub fn configure(&self, toml: &str) {
-        let (default, tables) = &self.agents;
-        self.settings(&format!("agent = {default:?}\n{toml}\n{tables}"));
+        let (cast, tables) = &self.agents;
+        self.settings(&format!("{cast}\n{toml}\n{tables}"));
     }
 
     /// Every call to a model so far, oldest first.
