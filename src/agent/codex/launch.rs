@@ -22,6 +22,9 @@ pub const TRAITS: Traits = Traits {
     interactive: |agent, conversation| Some(command_line(agent, &["resume", conversation])),
 };
 
+/// How long an MCP server may take to start. One that comes through `npx` has to be downloaded first.
+const SERVER_START_SECONDS: u64 = 60;
+
 pub fn launch(turn: &Turn) -> anyhow::Result<Launch> {
     let arguments = ["app-server", "--enable", "hooks", "--config", &guard::setting(turn)?];
     let files = vec![(guard::policy_file(turn), serde_json::to_string(&turn.policy)?)];
@@ -44,6 +47,8 @@ pub fn thread(turn: &Turn, mode: PermissionMode, trust: &Value) -> Value {
         "config": {
             "hooks.state": trust,
             "mcp_servers": servers(turn),
+            // Otherwise the model is called without the tools of a server that is still starting.
+            "mcp_optional_startup_grace_ms": SERVER_START_SECONDS * 1000,
             "sandbox_workspace_write.writable_roots": turn.sandbox.writable,
             "sandbox_workspace_write.network_access": turn.sandbox.network,
             // Questions go through `ask_human`.
@@ -69,6 +74,7 @@ fn servers(turn: &Turn) -> Map<String, Value> {
             "env_vars": inherited,
             "enabled": true,
             "required": name == SERVER,
+            "startup_timeout_sec": SERVER_START_SECONDS,
             "disabled_tools": withheld_tools(name),
             "default_tools_approval_mode": "approve",
             // Otherwise the tools are hidden until searched for, and called from a script that need not wait.

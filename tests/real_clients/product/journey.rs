@@ -74,7 +74,13 @@ fn doctor_knows_the_agent_its_payer_its_sandbox_and_the_forge() {
         format!("{}: {}", found["health"].as_str().unwrap(), found["detail"].as_str().unwrap())
     };
     let report = stage.run(&["doctor"]).ok();
-    assert!(report.lines().all(|line| !line.starts_with("warn")), "{report}");
+    let warned = report.lines().filter_map(|line| line.strip_prefix("warn")?.trim_start().split("  ").next());
+    assert_eq!(Vec::from_iter(warned), ["codex login", "gemini sandbox", "opencode sandbox"], "{report}");
+    for agent in ["codex", "gemini", "opencode"] {
+        let found = finding(&stage, &format!("agent {agent}"));
+        let (installed, tested) = found.split_once("; cogway is tested with ").unwrap();
+        assert!(installed.ends_with(tested), "{found}");
+    }
     let version = stage.command("claude").arg("--version").output().unwrap().stdout;
     let version = String::from_utf8(version).unwrap();
     let tested = format!("tested with {}", version.split(' ').next().unwrap());
