@@ -3,7 +3,7 @@
 mod acp;
 mod adapter;
 mod codex;
-mod github;
+mod forges;
 mod harness;
 mod model;
 mod product;

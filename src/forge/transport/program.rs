@@ -35,13 +35,17 @@ pub async fn send(api: Api<'_>, method: &str, path: &str, body: Option<&Value>) 
         Some(output) => output,
         None => run(api, &request, body).await?,
     };
-    if is_gh && output.status.code() == Some(LOGGED_OUT) {
+    let why = text::line(&String::from_utf8_lossy(&output.stderr), 500);
+    let is_logged_out = if is_gh {
+        output.status.code() == Some(LOGGED_OUT)
+    } else {
+        output.stdout.is_empty() && why.contains("Unauthenticated")
+    };
+    if is_logged_out {
         bail!(api.site.logged_out());
     }
-    parse(api.site, format!("{method} {path}"), &output).with_context(|| {
-        let why = text::line(&String::from_utf8_lossy(&output.stderr), 500);
-        format!("`{}` got no answer from {}. {why}", name(api.site), api.site.location())
-    })
+    parse(api.site, format!("{method} {path}"), &output)
+        .with_context(|| format!("`{}` got no answer from {}. {why}", name(api.site), api.site.location()))
 }
 
 fn name(site: &Site) -> &'static str {

@@ -7,7 +7,7 @@ use super::conformance::claude::Claude;
 use super::conformance::script::{Move, Seen, WORK, opening};
 use super::conformance::stage::{HOLD, Stage};
 use super::{MICRODOLLARS_PER_REPLY, microdollars, unsandboxed};
-use crate::github::{GitHub, HOST};
+use crate::forges::{GitHub, Host};
 use crate::support::assert_has;
 use crate::world::write;
 
@@ -29,7 +29,7 @@ fn a_standard_feature_becomes_a_pull_request() {
     stage.commit("check.sh", &format!("grep -q dry wall || {{ echo {COMPLAINT}; exit 1; }}\n"));
     stage.commit(".cogway.toml", &format!("checks = [{CHECK:?}]\n"));
     write(stage.repo.join("CLAUDE.local.md"), "The local instructions.\n");
-    let github = host_on_github(&mut stage);
+    let github = GitHub::as_origin(&mut stage.world);
     let feature = stage.start(&[REQUEST]);
 
     stage.reply("answer", &stage.item(&feature, "question"), &["Ochre"]);
@@ -54,7 +54,7 @@ fn a_standard_feature_becomes_a_pull_request() {
 #[test]
 fn a_feature_is_published_while_another_is_in_the_sandbox() {
     let mut stage = Stage::new(&[&Claude], opening(Implement, [Move::shell(HOLD)]));
-    let github = host_on_github(&mut stage);
+    let github = GitHub::as_origin(&mut stage.world);
     let slow = stage.start_quick();
     stage.holding();
     stage.published(&stage.start_quick());
@@ -67,7 +67,7 @@ fn a_feature_is_published_while_another_is_in_the_sandbox() {
 #[test]
 fn doctor_knows_the_agent_its_payer_its_sandbox_and_the_forge() {
     let mut stage = Stage::new(&[&Claude], |_| None);
-    let _github = host_on_github(&mut stage);
+    let _github = GitHub::as_origin(&mut stage.world);
     let finding = |stage: &Stage, subject: &str| {
         let found: Vec<Value> = serde_json::from_str(&stage.run(&["doctor", "--json"]).stdout).unwrap();
         let found = found.into_iter().find(|found| found["subject"] == subject).unwrap();
@@ -139,17 +139,6 @@ fn eventful_script() -> impl Fn(&Seen) -> Option<Move> + Send + Sync {
     move |seen| scripts.iter().find_map(|script| script(seen))
 }
 
-/// `origin` has the mock's address, and git takes a bare repository for it.
-fn host_on_github(stage: &mut Stage) -> GitHub {
-    let (url, bare) = (format!("http://{HOST}/test/project.git"), stage.root.join("origin.git"));
-    let bare = bare.to_str().unwrap();
-    stage.git(&["init", "--bare", "--initial-branch=main", bare]);
-    stage.git(&["config", &format!("url.{bare}.insteadOf"), &url]);
-    stage.git(&["remote", "add", "origin", &url]);
-    stage.git(&["push", "--set-upstream", "origin", "main"]);
-    GitHub::start(&mut stage.world)
-}
-
 fn assert_each_role_saw_its_share(stage: &Stage) {
     for seen in stage.seen() {
         assert_has(&seen.text, "The project's instructions.");
@@ -187,13 +176,13 @@ fn assert_cost_adds_up(stage: &Stage, shown: &Value) {
 
 fn assert_pull_request_is_right(stage: &Stage, github: &GitHub, shown: &Value) {
     let [pull] = &github.pulls()[..] else { panic!("{:?}", github.pulls()) };
-    assert_eq!([&pull["html_url"], &pull["head"]["ref"]], [&shown["pull_request"], &shown["branch"]]);
-    assert_eq!(pull["base"]["ref"], "main");
+    assert_eq!([&shown["pull_request"], &shown["branch"]], [&pull.url, &pull.head]);
+    assert_eq!(pull.base, "main");
     let branch = shown["branch"].as_str().unwrap();
     let head = stage.git(&["rev-parse", branch]);
     assert_has(&stage.git(&["ls-remote", "origin", branch]), &head);
 
-    let (title, body) = (pull["title"].as_str().unwrap(), pull["body"].as_str().unwrap());
+    let (title, body) = (pull.title.as_str(), pull.body.as_str());
     let checked = format!("Checks run by cogway on {}", &head[..7]);
     let cost = format!("Cost: ${:.2}.", shown["cost_usd"].as_f64().unwrap());
     for evidence in [&checked, "`sh check.sh`: passed", "Approved by an agent", "It is dry.", &cost] {
