@@ -8,6 +8,8 @@ mod markers;
 mod paths;
 mod secrets;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

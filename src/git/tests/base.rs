@@ -23,9 +23,9 @@ async fn discovery_works_from_subfolders_and_linked_worktrees() {
 #[tokio::test]
 async fn init_makes_one_empty_commit_and_leaves_the_index() {
     let scratch = Scratch::empty();
-    scratch.sh("mkdir plain; git init -q repo; echo a >repo/a; git -C repo add a");
+    scratch.sh("git init -q repo; echo a >repo/a; git -C repo add a");
     assert_refused(scratch.repository().await.choose_base(None).await, "--init");
-    for folder in ["repo", "repo", "plain"] {
+    for folder in ["repo", "repo", "new/folder"] {
         let repository = Repository::init(&scratch.root.join(folder), &scratch.env).await.unwrap();
         assert_eq!(repository.choose_base(None).await.unwrap().0.branch.as_deref(), Some("main"));
         assert_eq!(scratch.sh(&format!("git -C {folder} rev-list --count HEAD")), "1");

@@ -21,7 +21,29 @@ async fn check_round_trip(scratch: &Scratch) -> Feature {
         feature.repository.stat(&feature.base.commit, &commit.revision.commit).await.unwrap().files,
         2
     );
+    check_replay(scratch, &feature, &commit.revision).await;
     feature
+}
+
+/// Inspects the commit, lays it over its parent, and takes it through a conflict and back.
+async fn check_replay(scratch: &Scratch, feature: &Feature, head: &Revision) {
+    let Feature { repository, worktree, base, .. } = feature;
+    let inspection =
+        repository.inspect(&base.commit, &head.commit, &strings(&["src/lib"]), true).await.unwrap();
+    assert_eq!(inspection.flags.len(), 1);
+    worktree.lay_over(base, &head.commit, &strings(&["extra"])).await.unwrap();
+    assert_eq!(scratch.sh("cat wt/src/lib wt/extra/file"), "lib\nnew");
+    assert_eq!(worktree.put_back(&head.into()).await.unwrap(), ["src/lib"]);
+
+    scratch
+        .sh("cd repo; mkdir extra; echo theirs >extra/file; git add --sparse extra; git commit -qm theirs");
+    let plan = feature.plan(&replaying::onto_main(false)).await.unwrap();
+    let (replay, conflict) = feature.conflict(&plan, None).await;
+    assert_eq!(scratch.sh("grep -c '^[<>]' wt/extra/file"), "2");
+    scratch.sh("echo new >wt/extra/file");
+    assert_eq!(feature.finish(&replay, Some(&conflict)).await.head.tree, head.tree);
+    scratch.sh("git -C repo reset -q --hard HEAD^");
+    worktree.restore(&head.into()).await.unwrap();
 }
 
 #[tokio::test]
@@ -103,4 +125,19 @@ async fn submodules_are_checked_out_and_their_unsaved_work_blocks_removal() {
     feature.worktree.restore(&feature.start()).await.unwrap();
     assert_eq!(feature.worktree.position().await.unwrap(), feature.start());
     assert_refused(feature.worktree.remove().await, "on no remote");
+}
+
+#[tokio::test]
+async fn a_replay_carries_a_submodules_pin_through_a_conflict() {
+    let scratch = Scratch::new();
+    scratch.sh("git clone -q repo library; git -C library commit -q --allow-empty -m newer
+         cd repo; git submodule -q add ../library library; git commit -qm library");
+    let feature = scratch.feature().await;
+    scratch.sh("cd wt; git -C library checkout -q HEAD^; echo ours >a; git commit -qam ours
+         cd ../repo; echo theirs >a; git commit -qam theirs");
+    let plan = feature.plan(&replaying::onto_main(false)).await.unwrap();
+    let (replay, conflict) = feature.conflict(&plan, None).await;
+    scratch.sh("echo both >wt/a");
+    feature.finish(&replay, Some(&conflict)).await;
+    assert_eq!(scratch.oid("wt", "HEAD:library"), scratch.oid("library", "HEAD^"));
 }

@@ -4,17 +4,20 @@ mod base;
 mod checkpoints;
 mod commits;
 mod flavours;
+mod inspecting;
 mod lifetime;
 mod publishing;
+mod replaying;
+mod sharing;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Committing, Repository, Worktree};
-use crate::job::Place;
-use crate::lifecycle::{Commit, Oid, Position, Refusal, Revision};
+use super::{Committing, Pushed, Replaying, Repository, Worktree};
+use crate::job::{Goal, Place};
+use crate::lifecycle::{Commit, Oid, Position, Refusal, Replay, Revision, Theirs};
 use crate::process::Environment;
 
 const PATIENT: Duration = Duration::from_secs(60);
@@ -201,8 +204,18 @@ async fn a_whole_feature_can_run_as_a_task_and_leaves_the_users_things_alone() {
         worktree.restore(&saved).await?;
         let Committing::Made(commit) = worktree.commit(&base, "Add", PATIENT).await? else { panic!() };
         let head = commit.revision;
-        worktree.rebase(&(&head).into(), &base.commit, "main").await?;
-        worktree.push("origin", "feature", &head.commit).await?;
+        repository.inspect(&base.commit, &head.commit, &strings(&["npm test"]), true).await?;
+        worktree.record_hooks(&root.join("hooks")).await?;
+        worktree.changed_hooks(&root.join("hooks")).await?;
+        worktree.revert(&worktree.guarded(&base.tree, &head.tree, &[]).await?, &base.tree).await?;
+        worktree.lay_over(&base, &head.commit, &[]).await?;
+        worktree.put_back(&(&head).into()).await?;
+        worktree.preserve("refs/cogway/saved").await?;
+        let goal = Goal::Picks { commits: vec![head.commit.clone()] };
+        worktree.replay(worktree.plan_replay(&base, &base, &goal).await?.unwrap(), None).await?;
+        worktree.push_with_lease("origin", "feature", &head.commit, None).await?;
+        repository.adopt("feature", Some("origin"), false, &base.commit).await?;
+        repository.pull_request_template(&head.commit).await?;
         worktree.remove().await?;
         repository.fast_forward("feature", &head.commit).await?;
         repository.diff(&base.commit, &head.commit, 1000).await

@@ -1,7 +1,7 @@
-//! Pushing, rebasing and landing.
+//! Pushing and landing.
 
 use super::*;
-use crate::git::{Landing, Rebasing};
+use crate::git::Landing;
 
 async fn committed(scratch: &Scratch) -> (Feature, Revision) {
     let feature = scratch.feature().await;
@@ -15,7 +15,7 @@ async fn a_push_is_adopted_when_done_and_keeps_a_colleagues_commits() {
     let scratch = Scratch::cloned("");
     scratch.sh("mv origin.git repo/target; git -C repo remote set-url origin ./target");
     let (feature, head) = committed(&scratch).await;
-    let push = async |commit| feature.worktree.push("origin", "feature", commit).await;
+    let push = async |commit| feature.worktree.push_with_lease("origin", "feature", commit, None).await;
     scratch.hook("pre-push", "echo \"tests fail on $(cat a)\"; exit 1");
     assert_refused(push(&head.commit).await, "tests fail on feature");
 
@@ -75,29 +75,4 @@ async fn landing_finds_the_branch_wherever_it_is() {
         assert_eq!(scratch.oid("repo", branch), head);
     }
     assert_eq!(scratch.sh("cat repo/a linked/a"), "a\nfeature");
-}
-
-#[tokio::test]
-async fn a_rebase_moves_only_our_branch_and_is_undone_on_a_conflict() {
-    let scratch = Scratch::new();
-    let feature = scratch.feature().await;
-    scratch.sh("echo feature >wt/a");
-    let message = "Edit\n\n# Why";
-    feature.worktree.commit(&feature.base, message, PATIENT).await.unwrap();
-    let from = feature.worktree.position().await.unwrap();
-    scratch.sh("cd repo; git config rebase.updateRefs true; git branch bookmark feature
-         echo moved >src/lib; git commit -qam moved");
-    let rebase = async || feature.worktree.rebase(&from, &feature.base.commit, "main").await.unwrap();
-    for _ in 0..2 {
-        let Rebasing::Done { base, head } = rebase().await else { panic!("conflicts") };
-        assert_eq!([base.commit, head.commit], ["main", "feature"].map(|name| scratch.oid("repo", name)));
-        assert_eq!(scratch.sh("git -C repo log --format=%B main..feature"), message);
-        assert_eq!(scratch.sh("cat wt/a wt/src/lib"), "feature\nmoved");
-    }
-    assert_eq!(scratch.oid("repo", "bookmark"), from.head);
-
-    scratch.sh("cd repo; echo clash >a; git commit -qam clash");
-    assert_eq!(rebase().await, Rebasing::Conflicts(strings(&["a"])));
-    assert_eq!(feature.worktree.position().await.unwrap(), from);
-    assert_eq!(scratch.sh("git -C wt status"), "On branch feature\nnothing to commit, working tree clean");
 }

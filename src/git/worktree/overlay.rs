@@ -15,7 +15,10 @@ impl Worktree {
         let opened = self.open()?;
         let now = opened.checkpoint().await?;
         let tree = opened.graft(&now.tree, &opened.versions(&now.tree, to, among(paths)).await?).await?;
-        opened.show(&now, tree).await
+        if tree == now.tree {
+            return Ok(());
+        }
+        opened.switch(&now, &Position { head: now.head.clone(), tree }).await
     }
 
     /// Checkpoints, then makes the files those of `parent`, with `paths` as they are in the commit `from`.
@@ -25,7 +28,10 @@ impl Worktree {
         let now = opened.checkpoint().await?;
         let mut versions = opened.versions(&parent.tree, from, among(paths)).await?;
         versions.extend(opened.versions(&parent.tree, &now.tree, |path| path.ends_with(".gitignore")).await?);
-        opened.show(&now, opened.graft(&parent.tree, &versions).await?).await
+        let tree = opened.graft(&parent.tree, &versions).await?;
+        opened.stage(&now).await?;
+        // Counted from the parent, `paths` are written even where sparse patterns would hide them.
+        opened.check_out(&Position { head: parent.commit.clone(), tree }).await
     }
 }
 
@@ -58,14 +64,6 @@ impl Opened<'_> {
         call(&["read-tree", &tree.0]).run().await?;
         call(&["update-index", "-z", "--index-info"]).input(edits).run().await?;
         call(&["write-tree", "--missing-ok"]).text().await.map(Oid)
-    }
-
-    /// Changes the files from `now`, which is saved, to `tree`.
-    async fn show(&self, now: &Position, tree: Oid) -> Result<()> {
-        if tree == now.tree {
-            return Ok(());
-        }
-        self.switch(now, &Position { head: now.head.clone(), tree }).await
     }
 }
 

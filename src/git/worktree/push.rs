@@ -56,8 +56,8 @@ impl Worktree {
             match seen {
                 None if git.contains(tip, commit).await? => return Ok(Pushed::Done),
                 None => {}
-                Some(_) if git.contains(commit, tip).await? => {}
                 Some(seen) if seen == tip => lease = Some(format!("--force-with-lease={name}:{seen}")),
+                Some(_) if git.contains(commit, tip).await? => {}
                 Some(_) => return Ok(Pushed::Moved),
             }
         }
