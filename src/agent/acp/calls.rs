@@ -55,7 +55,8 @@ impl Calls {
     /// What the call in a permission request would do. It may go ahead if each of these may.
     pub fn actions(&self, asked: &Call, worktree: &Path) -> Vec<Action> {
         let known = self.running.get(&asked.tool_call_id).map(|(call, _)| call.clone()).unwrap_or_default();
-        let folder = ["workdir", "cwd"].into_iter().find_map(|name| known.raw_input[name].as_str());
+        let inputs = [&asked.raw_input, &known.raw_input];
+        let folder = inputs.iter().find_map(|input| input["workdir"].as_str().or(input["cwd"].as_str()));
         let folder = folder.map(PathBuf::from);
         // OpenCode asks about a path outside the worktree by itself, with the kind `other`, and the call's own
         // kind says what is to be done there.
