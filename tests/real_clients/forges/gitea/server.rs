@@ -117,7 +117,7 @@ fn furnish(home: &Path, port: u16) {
     );
     write(home.join("custom/conf/app.ini"), &settings);
     if outer_user() == 0 {
-        for path in ["", "custom", "custom/conf", "custom/conf/app.ini"] {
+        for path in ["", "bin", "custom", "custom/conf", "custom/conf/app.ini"] {
             chown(home.join(path), Some(NOBODY), Some(NOBODY)).unwrap();
         }
     }
