@@ -114,7 +114,7 @@ pub fn schema(tool: Tool, role: Role) -> JsonObject {
         (Tool::Submit, Role::Design) => schema_of::<payload::Design>(),
         (Tool::Submit, Role::Plan) => schema_of::<payload::Plan>(),
         (Tool::Submit, Role::Implement) => schema_of::<payload::Handoff>(),
-        (Tool::Submit, Role::ReviewTask | Role::Review) => schema_of::<payload::Review>(),
+        (Tool::Submit, Role::Critic | Role::ReviewTask | Role::Review | Role::Qa) => schema_of::<payload::Review>(),
         (Tool::Submit, Role::Describe) => schema_of::<payload::Description>(),
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::*;
 use crate::lifecycle::payload::Plan;
 use crate::lifecycle::{
-    Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskId, Usd,
+    Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskEdit, TaskId, Usd, Waypoint,
 };
 
 /// Declares each request once, as a variant of [`Request`] and as a method of [`Client`].
@@ -45,6 +45,12 @@ requests! {
     Prompt prompt(job: JobId) -> String;
     /// The document at a gate, in the form that `Reply::Edit` takes back.
     Editable editable(item: ItemId) -> Editable;
+    /// One of the feature's documents, in the form that `Steering::EditDocument` takes back.
+    EditableDocument editable_document(feature: FeatureId, name: String) -> Editable;
+    /// Asks the forge about the feature's pull request now, and not when its turn comes.
+    Refresh refresh(feature: FeatureId) -> FeatureView;
+    /// Brings every `FeatureSummary::clashes` up to date.
+    Foresee foresee() -> ();
     /// What it takes to work in a feature's worktree by hand.
     Workbench workbench(feature: FeatureId) -> Workbench;
     /// What a new feature would get in the repository around `dir`.
@@ -76,6 +82,17 @@ pub enum Steering {
     Tell(String),
     Merge,
     RemoveWorktree,
+    Task(TaskEdit),
+    EditDocument { name: String, text: String },
+    /// Takes a finding's number.
+    Overrule(u32),
+    Tweak(String),
+    Refactor(String),
+    /// Takes the ids of the remarks that the person has read and picked.
+    TakeRemarks(Vec<String>),
+    Rebase,
+    /// With `pause`, nothing follows until the person resumes.
+    Rewind { to: Waypoint, pause: bool },
 }
 
 /// Paths are absolute, since the daemon has a working directory of its own.
@@ -95,7 +112,13 @@ pub struct NewFeature {
     pub plan: Option<Plan>,
     pub attachments: Vec<PathBuf>,
     pub after: Option<FeatureId>,
+    /// Build on the branch of `after`.
+    pub stack: bool,
     pub not_before: Option<Timestamp>,
+    /// The forge's issue to resolve: its number or address.
+    pub issue: Option<String>,
+    /// A branch, or a pull request's number or address, to take through checks and review.
+    pub adopt: Option<String>,
 }
 
 impl Request {

@@ -60,6 +60,17 @@ pub struct FeatureSummary {
     pub branch: Option<String>,
     pub base_branch: Option<String>,
     pub base: Oid,
+    /// The tip of the finished tasks.
+    pub head: Oid,
+    /// The remote that has the base.
+    pub remote: Option<String>,
+    /// What the branch is called on the remote. For adopted work it differs from `branch`.
+    pub remote_branch: Option<String>,
+    pub stacked_on: Option<FeatureId>,
+    /// The pull request as it was last seen.
+    pub pull: Option<PullSummary>,
+    /// What it would conflict with if it were merged now.
+    pub clashes: Vec<Clash>,
     /// The pull request's address.
     pub pull_request: Option<String>,
     pub publication: Option<Publication>,
@@ -84,6 +95,40 @@ pub struct FeatureSummary {
     pub updated_at: Timestamp,
     /// The length of its log. A view of the feature is out of date when this has moved.
     pub version: u64,
+}
+
+impl FeatureSummary {
+    /// Merged, closed or cancelled.
+    pub fn is_over(&self) -> bool {
+        self.phase == Phase::Done || self.status == Status::Cancelled
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PullSummary {
+    pub standing: PullStanding,
+    /// `None` where there is no CI, or none has reported on the latest commit.
+    pub ci: Option<CiState>,
+    pub conflicts: bool,
+    /// Those that are neither resolved nor made into tasks.
+    pub open_comments: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clash {
+    /// Another feature in flight, or `None` for the base branch.
+    pub with: Option<FeatureId>,
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommentView {
+    /// From 1, in the order in which the discussions began.
+    pub number: usize,
+    #[serde(flatten)]
+    pub discussion: Discussion,
+    /// The task that its latest remark has become.
+    pub task: Option<TaskId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,6 +167,14 @@ pub struct FeatureView {
     pub jobs: Vec<JobView>,
     /// Oldest first. A run's whole output is its job's transcript.
     pub check_runs: Vec<CheckRunView>,
+    /// The tasks that wait for nothing, in the order in which they would start.
+    pub ready: Vec<TaskId>,
+    pub findings: Vec<Entry>,
+    /// What cogway has flagged in the active task's commit, or else in the whole change.
+    pub flags: Vec<Flag>,
+    pub ci: Vec<CiJob>,
+    pub comments: Vec<CommentView>,
+    pub can_undo_rewind: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -135,7 +188,15 @@ pub struct TaskView {
     pub parent: Option<TaskId>,
     /// The unfinished tasks that it waits for.
     pub blockers: Vec<TaskId>,
+    /// Lower goes first.
+    pub priority: u8,
     pub source: TaskSource,
+    /// Its checks have passed and a reviewer has approved it. No agent has a say in this.
+    pub passes: bool,
+    /// Whether its check failed before the work, if it was run then.
+    pub red_before: Option<bool>,
+    /// Later work broke its check.
+    pub reopened: bool,
     pub failed_attempts: u32,
     pub commit: Option<Oid>,
     /// The implementer's last word on it.
@@ -179,6 +240,8 @@ pub struct CheckRunView {
     pub job: JobId,
     pub command: String,
     pub task: Option<TaskId>,
+    /// A run `before` the work or on the `old_code` is meant to fail.
+    pub on: Subject,
     pub exit: Exit,
     pub flaky: bool,
     /// Whether it ran on the feature's latest commit.

@@ -92,6 +92,7 @@ pub async fn run(context: &Context, args: NewArgs) -> Result<()> {
             None => None,
         },
         not_before: args.at,
+        ..NewFeature::default()
     };
     let mut created = context.client.create(Box::new(new)).await?;
     if let Some(at) = args.at.filter(|at| *at < created.feature.summary.created_at) {

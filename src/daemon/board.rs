@@ -60,6 +60,7 @@ impl Core {
     /// The feature's own summary, with what only the scheduler and the runners know.
     pub fn summary(&self, id: FeatureId) -> Option<FeatureSummary> {
         let mut summary = self.ledger.summaries.get(&id)?.clone();
+        summary.clashes = self.clashes.get(&id).filter(|_| !summary.is_over()).cloned().unwrap_or_default();
         let Some(activity) = &mut summary.activity else { return Some(summary) };
         activity.detail = self.runs.get(&activity.job).and_then(|run| run.activity.clone());
         if let (Status::Running, Some((status, wait))) =
@@ -126,7 +127,7 @@ impl Core {
             inbox,
             spent_today_usd: commons.spent_on(conditions.today),
             daily_budget_usd: conditions.daily_budget(None),
-            troubles: troubles.chain(self.ledger.unreadable.values()).cloned().collect(),
+            troubles: troubles.chain(self.ledger.unreadable.values()).chain(self.unreachable.values()).cloned().collect(),
             quotas: commons
                 .quotas
                 .iter()

@@ -13,9 +13,10 @@ use super::ledger::{Change, Ledger};
 use super::preferences::Preferences;
 use super::reconcile::Run;
 use super::scheduler::{Conditions, Schedule};
+use crate::api::Clash;
 use crate::config::Home;
 use crate::lifecycle::commons::{self, Halt};
-use crate::lifecycle::{FeatureId, Input, JobId, Refusal, Status};
+use crate::lifecycle::{Feature, FeatureId, Input, JobId, Phase, PullStanding, Refusal, Stack};
 use crate::process::{self, Environment, KeepAwake};
 
 /// How soon to look again at a full disk or a database that cannot be written.
@@ -33,6 +34,10 @@ pub struct Core {
     pub runs: BTreeMap<JobId, Run>,
     pub schedule: Schedule,
     pub board: Board,
+    /// What each feature would conflict with, when that was last looked into.
+    pub clashes: BTreeMap<FeatureId, Vec<Clash>>,
+    /// Why a pull request could not be looked at, when that was last tried.
+    pub unreachable: BTreeMap<FeatureId, String>,
     pub handle: Handle,
     /// Why the last attempt to get on failed, and when to try again.
     pub trouble: Option<(String, Timestamp)>,
@@ -96,6 +101,8 @@ impl Core {
             runs: BTreeMap::new(),
             schedule: Schedule::default(),
             board: Board::default(),
+            clashes: BTreeMap::new(),
+            unreachable: BTreeMap::new(),
             trouble: None,
             stirred: true,
             leaving: false,
@@ -184,8 +191,13 @@ impl Core {
         self.decide_commons(commons::Input::Tick { today: self.conditions(now).today })?;
         let due = self.ledger.live().filter_map(|feature| {
             let woken = feature.wakes_at.is_some_and(|at| at <= now).then_some(Input::Tick);
-            Some((feature.id(), woken.or_else(|| self.fate_of(feature.waits_for?))?))
+            Some((feature.id(), woken.or_else(|| self.fate_of_predecessor(feature))?))
         });
+        let due = due.chain(self.ledger.stacked.iter().filter_map(|(&id, &below)| {
+            let below = self.ledger.summaries.get(&below).filter(|below| below.is_over())?;
+            let closed = below.pull.as_ref().is_some_and(|pull| pull.standing == PullStanding::Closed);
+            Some((id, Input::StackEnded { merged: below.phase == Phase::Done && !closed }))
+        }));
         for (feature, input) in due.collect::<Vec<_>>() {
             self.decide(feature, input)?;
         }
@@ -193,10 +205,17 @@ impl Core {
     }
 
     /// How a feature that another comes after has ended, if it has.
-    fn fate_of(&self, predecessor: FeatureId) -> Option<Input> {
+    fn fate_of_predecessor(&self, feature: &Feature) -> Option<Input> {
+        let predecessor = feature.waits_for?;
         let summary = self.ledger.summaries.get(&predecessor);
         let published = summary.is_some_and(|summary| summary.publication.is_some());
-        let ended = published || summary.is_none_or(|summary| summary.status == Status::Cancelled);
+        if published && feature.origin.stack {
+            let below = self.ledger.feature(predecessor).ok()?.feature;
+            let (branch, remote_branch) = (below.workspace.branch.clone()?, below.remote_branch()?.clone());
+            let on = Stack { feature: predecessor, branch, remote_branch };
+            return (below.phase >= Phase::Published || below.is_over()).then_some(Input::StackReady { on, head: below.head });
+        }
+        let ended = published || summary.is_none_or(|summary| summary.is_over());
         ended.then_some(Input::PredecessorEnded { published })
     }
 

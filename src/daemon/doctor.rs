@@ -83,7 +83,7 @@ impl Doctor<'_> {
         let (flags, env) = (Flags::default(), self.env.clone());
         let frozen = match Repository::discover(self.dir, &env).await {
             Ok(repository) => {
-                self.repository(&repository).await;
+                self.repository(&repository, user).await;
                 let frozen = intake::settings_for(&repository, user, &flags, &env).await;
                 frozen.inspect(|(settings, _)| self.checks(settings))
             }
@@ -107,7 +107,7 @@ impl Doctor<'_> {
         }
     }
 
-    async fn repository(&mut self, repository: &Repository) {
+    async fn repository(&mut self, repository: &Repository, user: &UserSettings) {
         let (base, warnings) = match repository.choose_base(None).await {
             Ok(chosen) => chosen,
             Err(error) => return self.refused("repository", Health::Failed, error),
@@ -134,19 +134,19 @@ impl Doctor<'_> {
             }
         }
         match base.remote {
-            Some(remote) => self.forge(repository, &remote).await,
+            Some(remote) => self.forge(repository, &remote, user).await,
             None => {
                 self.fine("forge", "no remote: features end as local branches, for `cogway merge`".to_owned())
             }
         }
     }
 
-    async fn forge(&mut self, repository: &Repository, remote: &str) {
+    async fn forge(&mut self, repository: &Repository, remote: &str, user: &UserSettings) {
         let login = async {
-            match Forge::detect(&repository.remote_urls(remote).await?, &self.env) {
+            match Forge::of(repository, remote, &repository.push_remote(remote).await?, user, &self.env).await? {
                 Some(forge) => forge.describe_access().await,
                 None => {
-                    Ok(format!("{remote} is not GitHub: branches are pushed, and no pull request is opened"))
+                    Ok(format!("{remote} is not a known forge: branches are pushed, and no pull request is opened"))
                 }
             }
         };

@@ -18,6 +18,8 @@ pub struct Ledger {
     live: BTreeMap<FeatureId, Versioned>,
     /// Every readable feature, as it last saw itself.
     pub summaries: BTreeMap<FeatureId, FeatureSummary>,
+    /// Each feature that is stacked, and the one below it.
+    pub stacked: BTreeMap<FeatureId, FeatureId>,
     /// Features whose logs cannot be folded, and why.
     pub unreadable: BTreeMap<FeatureId, String>,
 }
@@ -54,12 +56,13 @@ impl Ledger {
             commons,
             live: BTreeMap::new(),
             summaries: BTreeMap::new(),
+            stacked: BTreeMap::new(),
             unreadable: BTreeMap::new(),
         };
         for FeatureRow { id, dormant, summary } in rows {
             // A cached summary that another version wrote is simply made again.
             match serde_json::from_str(&summary) {
-                Ok(summary) if dormant => drop(ledger.summaries.insert(id, summary)),
+                Ok(summary) if dormant => ledger.keep_summary(summary),
                 _ => match ledger.fold(id) {
                     Ok(folded) => ledger.keep(folded),
                     Err(error) => drop(ledger.unreadable.insert(id, format!("{error:#}"))),
@@ -131,9 +134,17 @@ impl Ledger {
         fold().with_context(|| format!("The log of feature {id} is damaged"))
     }
 
+    fn keep_summary(&mut self, summary: FeatureSummary) {
+        match summary.stacked_on.filter(|_| !summary.is_over()) {
+            Some(below) => self.stacked.insert(summary.id, below),
+            None => self.stacked.remove(&summary.id),
+        };
+        self.summaries.insert(summary.id, summary);
+    }
+
     fn keep(&mut self, subject: Versioned) {
         let id = subject.feature.id();
-        self.summaries.insert(id, views::summary(&subject));
+        self.keep_summary(views::summary(&subject));
         if subject.feature.is_dormant() {
             self.live.remove(&id);
         } else {

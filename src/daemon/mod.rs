@@ -3,6 +3,8 @@
 mod board;
 mod core;
 mod doctor;
+mod follower;
+mod foresight;
 mod intake;
 mod ledger;
 mod notifications;
@@ -18,6 +20,7 @@ mod steering;
 mod survey;
 mod views;
 
+use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -26,6 +29,7 @@ use jiff::Timestamp;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::core::{Core, Handle};
+use self::foresight::Foresight;
 use self::ledger::Ledger;
 use self::server::Server;
 use crate::api::wire::{Build, Greeting};
@@ -86,12 +90,11 @@ async fn serve(home: &Home) -> Result<()> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let listener = process::socket::bind(&home.socket()).context("Cannot listen on the daemon's socket")?;
     tracing::info!(version = %greeting.build.version, pid = greeting.pid, "started");
-    let server = Server { handle: handle.clone(), home: home.clone(), greeting };
-    tokio::spawn(async {
-        if let Err(error) = notifications::announce_for_ever(handle).await {
-            tracing::debug!(%error, "no more notifications");
-        }
-    });
+    let foresight = Foresight::new(handle.clone());
+    let server = Server { handle: handle.clone(), home: home.clone(), greeting, foresight: foresight.clone() };
+    in_the_background("notifying", notifications::announce_for_ever(handle.clone()));
+    in_the_background("following pull requests", follower::follow_for_ever(handle));
+    in_the_background("looking for conflicts", foresight.look_for_ever());
     // Every change is committed before anything follows from it, so there is nothing to wind down.
     tokio::select! {
         biased;
@@ -101,6 +104,15 @@ async fn serve(home: &Home) -> Result<()> {
         _ = interrupted.recv() => {}
     }
     fs::remove_file(home.socket()).context("Cannot remove the daemon's socket")
+}
+
+/// For work that only ends when the deciding loop has.
+fn in_the_background<E: Display>(what: &'static str, work: impl Future<Output = Result<(), E>> + Send + 'static) {
+    tokio::spawn(async move {
+        if let Err(error) = work.await {
+            tracing::debug!(%error, "no longer {what}");
+        }
+    });
 }
 
 async fn take_lock(home: &Home) -> Result<Option<File>> {

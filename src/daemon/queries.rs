@@ -53,12 +53,15 @@ impl Core {
 
     /// The repository and the two ends of a diff.
     pub fn diff_range(&self, id: FeatureId, task: Option<TaskId>) -> Result<(Repo, Oid, Oid), Refusal> {
-        let Feature { origin, graph, base, head, workspace, .. } = self.ledger.feature(id)?.feature;
+        let feature = self.ledger.feature(id)?.feature;
+        let Feature { origin, base, head, workspace, rebasing, .. } = feature.clone();
+        // Half way through a rebase, the worktree sits on other commits than the feature's.
+        let (base, head) = match rebasing.going.filter(|going| going.conflict.is_some()) {
+            Some(going) => (going.replay.base.clone(), going.replay.head.clone()),
+            None => (base, head),
+        };
         let Some(task) = task else { return Ok((origin.repo.clone(), base.commit, workspace.position.tree)) };
-        let found = graph.get(&task).ok_or_else(|| {
-            Refusal::new(format!("Feature {id} has no task `{task}`."))
-                .hint(format!("Run `cogway tasks {id}`."))
-        })?;
+        let found = feature.task(&task)?;
         let (from, to) = match found.state.clone() {
             TaskState::Done { parent, commit } => (parent, commit),
             TaskState::Active => (head.commit, workspace.position.tree),
@@ -78,8 +81,16 @@ impl Core {
         let nothing = || Refusal::new(format!("Item {item} has no document to edit."));
         let (Scope::Feature(id), number) = self.locate(item)? else { return Err(nothing()) };
         let feature = self.ledger.feature(id)?.feature;
-        let at_gate = matches!(feature.inbox.get(number)?.need, Need::Gate { .. });
-        feature.editable().filter(|_| at_gate).ok_or_else(nothing)
+        match (&feature.inbox.get(number)?.need, feature.phase.document_name()) {
+            (Need::Gate { gate }, Some(name)) if *gate != Gate::Paths => self.editable_document(id, name),
+            _ => Err(nothing()),
+        }
+    }
+
+    pub fn editable_document(&self, id: FeatureId, name: &str) -> Result<Editable, Refusal> {
+        let feature = self.ledger.feature(id)?.feature;
+        let editable = feature.editable(feature.editable_phase(name)?);
+        editable.ok_or_else(|| Refusal::new(format!("Feature {id} has no document `{name}`.")))
     }
 
     pub fn locate(&self, item: ItemId) -> Result<(Scope, ItemNumber), Refusal> {

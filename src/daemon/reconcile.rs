@@ -10,7 +10,7 @@ use super::core::Core;
 use super::ledger::Change;
 use crate::job::{Folder, Lock};
 use crate::lifecycle::commons;
-use crate::lifecycle::{Ending, Feature, Input, Job, JobId, Outcome, Refusal, Report};
+use crate::lifecycle::{Ending, Feature, Input, Job, JobId, Left, Outcome, Refusal, Report};
 use crate::process;
 
 #[derive(Default)]
@@ -39,6 +39,7 @@ impl Core {
             }
             self.send_controls(job)?;
             self.find_stand_in(job)?;
+            self.borrow_baseline(job, now)?;
         }
         // What has just been read may have closed jobs and opened others.
         if self.stirred {
@@ -49,7 +50,7 @@ impl Core {
         for (feature, job) in open.iter().filter_map(|&job| self.open_job(job)) {
             match self.runs.get(&job.id) {
                 Some(Run { watched: false, retry_at: None, .. }) => waiting.push((feature, job)),
-                _ => running.push(job),
+                _ => running.push((feature, job)),
             }
         }
         let schedule = self.conditions(now).schedule(&running, waiting);
@@ -140,6 +141,17 @@ impl Core {
         self.decide(job.feature, Input::AgentHeld { job, held: holds.keys().cloned().collect() })
     }
 
+    /// Checks run once on a base, however many features start there.
+    fn borrow_baseline(&mut self, job: JobId, now: Timestamp) -> Result<(), Refusal> {
+        let Some((feature, open)) = self.open_job(job) else { return Ok(()) };
+        let known = feature.base_check(open).and_then(|check| self.ledger.commons.baseline(&check, now));
+        let known = known.filter(|(_, result)| result.exit.passed() || !feature.evidence.baseline.retried);
+        match known.filter(|_| !self.runs.get(&job).is_some_and(|run| run.watched)) {
+            Some((from, result)) => self.decide(job.feature, Input::BaselineKnown { job, from, result }),
+            None => Ok(()),
+        }
+    }
+
     fn send_controls(&mut self, id: JobId) -> Result<(), Refusal> {
         let (Some((_, job)), Some(run)) = (self.open_job(id), self.runs.get(&id)) else { return Ok(()) };
         let (folder, count) = (self.folder(id), job.controls.len());
@@ -188,6 +200,10 @@ fn take_report(
             change.decide_commons(commons::Input::AgentWorked { agent })?
         }
         _ => {}
+    }
+    let on_base = change.feature().and_then(|feature| feature.base_check(feature.jobs.get(job)?));
+    if let (Some(check), Report::Finished(Outcome { ending: Ending::Ran(result), worktree: Left::Unchanged })) = (on_base, &report) {
+        change.decide_commons(commons::Input::BaseChecked { check, job, result: result.clone() })?;
     }
     let before = spent(change);
     change.decide(Input::Report { job, report })?;

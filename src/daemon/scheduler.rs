@@ -37,9 +37,10 @@ enum Pool {
 impl Conditions<'_> {
     /// Slots go to a feature that a person has just answered, and then to whichever job has waited longest.
     /// A feature's next job joins the back of the queue, so no feature can keep a slot.
-    pub fn schedule(&self, running: &[&Job], mut waiting: Vec<(&Feature, &Job)>) -> Schedule {
+    pub fn schedule(&self, running: &[(&Feature, &Job)], mut waiting: Vec<(&Feature, &Job)>) -> Schedule {
         let mut in_use: BTreeMap<Pool, u32> = BTreeMap::new();
-        running.iter().filter_map(|job| pool(job)).for_each(|pool| *in_use.entry(pool).or_default() += 1);
+        running.iter().filter_map(|(_, job)| pool(job)).for_each(|pool| *in_use.entry(pool).or_default() += 1);
+        let mut on_bases: Vec<_> = running.iter().filter_map(|(feature, job)| feature.base_check(job)).collect();
         // A job that has been started holds its slot until it has been cleaned up after.
         waiting.sort_by_key(|(feature, job)| {
             (job.started_at.is_none(), !feature.just_answered, job.opened_at, job.id)
@@ -55,10 +56,11 @@ impl Conditions<'_> {
                 schedule.halts.extend(halt);
             } else if !only_ends && let Some(pool) = full {
                 let what = if pool == Pool::Agents { "an agent" } else { "a check" };
-                let wait =
-                    Wait { reason: format!("waiting for {what} slot"), until: None, needs_person: false };
-                schedule.waits.insert(job.id, (Status::Queued, wait));
+                schedule.waits.insert(job.id, queued(format!("waiting for {what} slot")));
+            } else if !only_ends && feature.base_check(job).is_some_and(|check| on_bases.contains(&check)) {
+                schedule.waits.insert(job.id, queued("another feature is checking the base".to_owned()));
             } else {
+                on_bases.extend(feature.base_check(job));
                 pool(job).into_iter().for_each(|pool| *in_use.entry(pool).or_default() += 1);
                 schedule.start.push(job.id);
             }
@@ -111,6 +113,10 @@ impl Conditions<'_> {
             (wait("today's budget is spent".to_owned(), Some(self.midnight)), Some(halt))
         })
     }
+}
+
+fn queued(reason: String) -> (Status, Wait) {
+    (Status::Queued, Wait { reason, until: None, needs_person: false })
 }
 
 fn pool(job: &Job) -> Option<Pool> {

@@ -11,7 +11,8 @@ use tokio::sync::broadcast::error::RecvError;
 
 use super::board::LAST_WATCHED;
 use super::core::{Core, Handle};
-use super::{doctor, intake, survey};
+use super::foresight::Foresight;
+use super::{doctor, follower, intake, survey};
 use crate::api::wire::{Connection, Envelope, Greeting};
 use crate::api::{Created, Diff, Request, Update};
 use crate::config::Home;
@@ -29,6 +30,7 @@ pub struct Server {
     pub handle: Handle,
     pub home: Home,
     pub greeting: Greeting,
+    pub foresight: Foresight,
 }
 
 type Reply = Result<Box<RawValue>, Refusal>;
@@ -99,6 +101,12 @@ impl Server {
             Request::Document { feature, name } => self.ask(move |core| core.document(feature, &name)).await,
             Request::History { feature } => self.ask(move |core| core.history(feature)).await,
             Request::Editable { item } => self.ask(move |core| core.editable(item)).await,
+            Request::EditableDocument { feature, name } => self.ask(move |core| core.editable_document(feature, &name)).await,
+            Request::Refresh { feature } => {
+                follower::look(&self.handle, feature).await?;
+                self.ask(move |core| core.show(feature)).await
+            }
+            Request::Foresee {} => reply(self.foresight.look().await?),
             Request::Workbench { feature } => self.ask(move |core| core.workbench(feature)).await,
             Request::Rules {} => self.ask(|core| Ok(core.rules())).await,
             Request::Diff { feature, task } => reply(self.diff(feature, task).await?),
@@ -138,6 +146,10 @@ impl Server {
     }
 
     async fn subscribe(&self, mut connection: Connection, watching: bool) -> Result<()> {
+        if watching {
+            let foresight = self.foresight.clone();
+            tokio::spawn(async move { foresight.look().await });
+        }
         let streamed = self.stream_updates(&mut connection).await;
         if watching {
             self.handle.ask(|core| Ok(core.ledger.store.set_mark(LAST_WATCHED, &Timestamp::now())?)).await?;

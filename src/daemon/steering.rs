@@ -37,6 +37,7 @@ impl Core {
     }
 
     pub fn steer(&mut self, feature: FeatureId, steering: Steering) -> Result<(), Refusal> {
+        let mut change = self.ledger.change(Some(feature))?;
         let input = match steering {
             Steering::Pause => Input::Pause,
             Steering::Resume => Input::Resume,
@@ -44,8 +45,22 @@ impl Core {
             Steering::Tell(text) => Input::Tell(text),
             Steering::Merge => Input::Merge,
             Steering::RemoveWorktree => Input::RemoveWorktree,
+            Steering::Task(edit) => Input::Task(edit),
+            Steering::EditDocument { name, text } => Input::EditDocument { name, text },
+            Steering::Overrule(finding) => Input::Overrule { finding },
+            Steering::Tweak(text) => Input::Tweak(text),
+            Steering::Refactor(text) => Input::Refactor(text),
+            Steering::TakeRemarks(remarks) => Input::TakeRemarks(remarks),
+            Steering::Rebase => Input::Rebase,
+            Steering::Rewind { to, pause } => {
+                if pause {
+                    change.decide(Input::Pause)?;
+                }
+                Input::Rewind(to)
+            }
         };
-        self.decide(feature, input)
+        change.decide(input)?;
+        self.commit(change)
     }
 
     pub fn set(&mut self, id: FeatureId, key: &str, value: &str) -> Result<(), Refusal> {

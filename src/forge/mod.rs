@@ -33,29 +33,13 @@ use self::gitlab::GitLab;
 use self::site::Project;
 use crate::config::{ForgeKind, UserSettings};
 use crate::git::Repository;
+pub use crate::job::Proposal;
 use crate::lifecycle::{MergeMethod, Oid, Publication, PullStanding, PullState, Remark};
 use crate::process::Environment;
 
 /// Not `Debug`, so that a token cannot find its way into a log.
 #[derive(Clone)]
 pub struct Forge(Project);
-
-/// What a pull request should say.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Proposal {
-    /// The pull request, where it is known already.
-    pub number: Option<u64>,
-    /// The branch with the work, already pushed.
-    pub head: String,
-    pub base: String,
-    pub title: String,
-    pub body: String,
-    /// The one section that stays cogway's, and is renewed each time.
-    pub evidence: String,
-    /// The `reference` of an [`Issue`].
-    pub closes: Option<String>,
-    pub draft: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FoundPull {
@@ -95,15 +79,6 @@ pub struct Throttled {
     pub until: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NewPullRequest {
-    /// The branch with the work, already pushed.
-    pub head: String,
-    pub base: String,
-    pub title: String,
-    pub body: String,
-}
-
 /// Evaluates `$call` with `$backend` as the forge's own.
 macro_rules! with_backend {
     ($forge:expr, $backend:ident => $call:expr) => {
@@ -141,20 +116,10 @@ impl Forge {
         Ok(Project::between(&base, &push, user.forges(), &user.job_environment(env)).map(Self))
     }
 
-    /// The well-known forge behind the first of a remote's addresses that names one.
-    pub fn detect(urls: &[String], env: &Environment) -> Option<Self> {
-        Project::between(urls, urls, &[], env).map(Self)
-    }
-
     /// Says where pull requests would be opened, once the forge has shown that it can be reached.
     pub async fn describe_access(&self) -> Result<String> {
         with_backend!(self, backend => backend.find_open("cogway").await)?;
         Ok(format!("pull requests go to {}/{}", self.0.site.location(), self.0.base))
-    }
-
-    pub async fn open_pull_request(&self, request: &NewPullRequest) -> Result<Publication> {
-        let NewPullRequest { head, base, title, body } = request.clone();
-        self.publish(&Proposal { head, base, title, body, ..Proposal::default() }).await
     }
 
     /// Opens the pull request, or renews the evidence and the base of the one that there is. One that is

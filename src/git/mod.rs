@@ -24,6 +24,6 @@ mod worktree;
 
 pub use adoption::Adoption;
 pub use landing::Landing;
-pub use objects::is_valid_branch_name;
+pub use objects::{is_empty_tree, is_valid_branch_name};
 pub use repository::Repository;
-pub use worktree::{Committing, Pushed, Rebasing, Replaying, Worktree};
+pub use worktree::{Committing, Pushed, Replaying, Worktree};

@@ -80,3 +80,9 @@ fn find_in_process(git_dir: &Path, name: &str) -> Result<Option<Revision>, git2:
     };
     Ok(Some(Revision { commit: Oid(commit.id().to_string()), tree: Oid(commit.tree_id().to_string()) }))
 }
+
+pub fn is_empty_tree(tree: &Oid) -> bool {
+    const SHA_1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+    const SHA_256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
+    [SHA_1, SHA_256].contains(&tree.0.as_str())
+}

@@ -41,6 +41,16 @@ impl Folder {
         self.0.join("material")
     }
 
+    /// A copy of the git hooks that no checkpoint holds, from before the agent ran.
+    pub fn hooks(&self) -> PathBuf {
+        self.0.join("hooks")
+    }
+
+    /// What the agent's browser has saved.
+    pub fn screenshots(&self) -> PathBuf {
+        self.0.join("screenshots")
+    }
+
     /// Files that configure the agent. They may hold secrets, so they last no longer than its processes.
     pub fn scratch(&self) -> PathBuf {
         self.0.join("scratch")

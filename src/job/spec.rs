@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Policy};
+use super::{Goal, Place, Policy};
 use crate::lifecycle::payload::Contract;
-use crate::lifecycle::{Agent, AgentKind, JobId, Limits, Oid, Position, Revision, Sandbox, Settling, Usd};
+use crate::lifecycle::{Agent, AgentKind, Conflict, JobId, Limits, MergeMethod, Oid, Position, Replay, Revision, Sandbox, Settling, Usd};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -20,8 +20,12 @@ pub struct Spec {
     pub needs_known_position: bool,
     /// What becomes of the job's changes to the worktree, even if the job is lost.
     pub settling: Option<Settling>,
-    /// Set for an agent's job, even when there is only cleaning up to do.
+    /// The agent that may leave litter: the job's own, or that of the panel that it clears up after.
     pub agent_kind: Option<AgentKind>,
+    /// Other jobs are at work in the worktree, so this one clears nothing away.
+    pub shares_worktree: bool,
+    /// The user's globs, for a job whose changes may have to wait for a person.
+    pub gate_paths: Option<Vec<String>>,
     /// `COGWAY_ROLE` and its kin.
     pub variables: BTreeMap<String, String>,
     pub wrap: Vec<String>,
@@ -45,30 +49,94 @@ pub enum Action {
         parent: Revision,
         base: Oid,
         message: String,
+        commands: Vec<String>,
+    },
+    Inspect {
+        base: Oid,
+        head: Oid,
+        commands: Vec<String>,
     },
     /// With a policy, the command runs only if that permits it.
     Shell {
         command: String,
         policy: Option<Policy>,
+        on_old_code: Option<OldCode>,
     },
     /// Nothing but the settling.
     Settle,
+    Revert {
+        paths: Vec<String>,
+        to: Oid,
+    },
+    Preserve {
+        name: String,
+    },
+    /// With no route there is no remote, and the branch is all there is to publish.
     Publish {
-        remote: Option<String>,
-        base_branch: Option<String>,
-        title: String,
-        body: String,
+        route: Option<Route>,
+        branch: String,
+        /// The remote branch's tip when it was last seen.
+        seen: Option<Oid>,
+        proposal: Option<Box<Proposal>>,
+    },
+    Reply {
+        route: Route,
+        number: u64,
+        discussion: String,
+        key: String,
+        text: String,
+    },
+    PlanRebase {
+        head: Revision,
+        base: Revision,
+        goal: Goal,
     },
     Rebase {
-        old_base: Oid,
-        onto: String,
+        replay: Box<Replay>,
+        resolved: Option<Conflict>,
     },
     Merge {
         into: String,
     },
+    MergePull {
+        route: Route,
+        number: u64,
+        method: Option<MergeMethod>,
+    },
     Remove,
     /// The job has been started before, so all that is left is to clean up after it.
     CleanUp,
+}
+
+/// The code as it was before a task, and the task's new tests to lay over it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OldCode {
+    pub parent: Revision,
+    pub tests: Vec<String>,
+}
+
+/// The remote that has the base, and the one that is pushed to. They differ in a fork.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub base_remote: String,
+    pub push_remote: String,
+}
+
+/// What a pull request should say.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proposal {
+    /// The pull request, where it is known already.
+    pub number: Option<u64>,
+    /// The branch with the work, already pushed.
+    pub head: String,
+    pub base: String,
+    pub title: String,
+    pub body: String,
+    /// The one section that stays cogway's, and is renewed each time.
+    pub evidence: String,
+    /// The issue that it closes, such as `#12`.
+    pub closes: Option<String>,
+    pub draft: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,6 +157,14 @@ pub struct Assignment {
     pub budget_tokens: u64,
     /// What to tell the agent when its context window is nearly full.
     pub wind_up: Option<String>,
+    /// The product, to run for as long as the agent does.
+    pub serve: Option<Serve>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Serve {
+    pub command: String,
+    pub port: u16,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

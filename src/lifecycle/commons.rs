@@ -1,5 +1,5 @@
 //! The small machine for what all features share: agents' holds, the day's spending, room on the
-//! disk, and remembered permissions. It has the same shape as a feature's, and a log of its own.
+//! disk, how the checks stand on each base, and remembered permissions. It has the same shape as a feature's, and a log of its own.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Event, Inbox, ItemNumber, Permission, Quota, Refusal, Remedy, Reply, Unavailable, Usd, markdown,
-    raised_budget,
+    CommandResult, Event, Inbox, ItemNumber, JobId, Oid, Permission, Quota, Refusal, Remedy, Reply, Unavailable, Usd, markdown, raised_budget,
 };
 
 const FIRST_BACKOFF: SignedDuration = SignedDuration::from_mins(1);
@@ -19,6 +18,8 @@ const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(32);
 const LONGEST_STATED_WAIT: SignedDuration = SignedDuration::from_hours(32 * 24);
 /// Holds in a row, about twelve hours of backing off, after which a person is asked.
 const MOST_HOLDS: u32 = 28;
+/// A check that is red on a base may be red because of the machine, which people mend.
+const RED_BASE_TRUSTED_FOR: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Commons {
@@ -32,7 +33,17 @@ pub struct Commons {
     pub quotas: BTreeMap<String, Quota>,
     /// What people have decided for good, by the repository's git directory.
     pub rules: BTreeMap<PathBuf, BTreeMap<Permission, Stance>>,
+    /// The latest run of each, when that was, and whether it was a second red one in a row.
+    baselines: imbl::OrdMap<BaseCheck, (JobId, CommandResult, Timestamp, bool)>,
     pub inbox: Inbox<Halt>,
+}
+
+/// A check on a base, which every feature that starts there has in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BaseCheck {
+    pub repo: PathBuf,
+    pub tree: Oid,
+    pub command: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +92,11 @@ pub enum Input {
         day: Date,
         amount: Usd,
     },
+    BaseChecked {
+        check: BaseCheck,
+        job: JobId,
+        result: CommandResult,
+    },
     /// The halts for budget and disk that the scheduler now has jobs waiting on.
     Scheduled {
         halts: Vec<Halt>,
@@ -110,6 +126,7 @@ pub enum Fact {
     Recovered { agent: String },
     Spent { day: Date, amount: Usd },
     BudgetRaised { day: Date, budget: Usd },
+    BaseChecked { check: BaseCheck, job: JobId, result: CommandResult },
     Remembered { repo: PathBuf, permission: Permission, stance: Stance },
     Forgotten { repo: PathBuf, permission: Permission },
     ItemOpened { item: ItemNumber, halt: Halt },
@@ -126,6 +143,7 @@ pub fn decide(commons: &Commons, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::Spent { day, amount } if amount > Usd::ZERO => vec![Fact::Spent { day, amount }],
         Input::AgentWorked { .. } | Input::Spent { .. } => vec![],
         Input::QuotaSeen { agent, quota, keep } => commons.on_quota(agent, quota, keep, now),
+        Input::BaseChecked { check, job, result } => vec![Fact::BaseChecked { check, job, result }],
         Input::Scheduled { halts } => commons.mirror(halts),
         Input::Reply { item, reply } => commons.on_reply(item, reply)?,
         Input::Remember { repo, permission, stance } => vec![Fact::Remembered { repo, permission, stance }],
@@ -154,6 +172,10 @@ impl Commons {
             Fact::BudgetRaised { day, budget } => {
                 self.raised_budgets.insert(day, budget);
             }
+            Fact::BaseChecked { check, job, result } => {
+                let again = self.baselines.get(&check).is_some_and(|(_, earlier, ..)| !earlier.exit.passed());
+                self.baselines.insert(check, (job, result, event.at, again));
+            }
             Fact::Remembered { repo, permission, stance } => {
                 self.rules.entry(repo).or_default().insert(permission, stance);
             }
@@ -163,6 +185,13 @@ impl Commons {
             Fact::ItemOpened { item, halt } => self.inbox.open(item, halt, event.at),
             Fact::ItemClosed { item } => self.inbox.close(item),
         }
+    }
+
+    /// A result that no feature need run the check again for. One red run is not that.
+    pub fn baseline(&self, check: &BaseCheck, now: Timestamp) -> Option<(JobId, CommandResult)> {
+        let (job, result, at, again) = self.baselines.get(check)?;
+        let is_sure = result.exit.passed() || (*again && now.duration_since(*at) < RED_BASE_TRUSTED_FOR);
+        is_sure.then(|| (*job, result.clone()))
     }
 
     pub fn spent_on(&self, day: Date) -> Usd {

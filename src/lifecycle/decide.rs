@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::payload::Plan;
+use super::payload::{Description, Plan, TaskSpec};
 use super::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,22 @@ pub enum Input {
     PredecessorEnded {
         published: bool,
     },
+    /// The feature that this one is to be stacked on has been published, at `head`.
+    StackReady {
+        on: Stack,
+        head: Revision,
+    },
+    /// The feature that this one is stacked on has been merged, or else given up.
+    StackEnded {
+        merged: bool,
+    },
+    /// Another feature's job has already run what this job was to run on the base.
+    BaselineKnown {
+        job: JobId,
+        from: JobId,
+        result: CommandResult,
+    },
+    PullSeen(Arc<PullState>),
 
     Reply {
         item: ItemNumber,
@@ -38,26 +54,65 @@ pub enum Input {
     Configure(Arc<Settings>),
     Merge,
     RemoveWorktree,
+    Task(TaskEdit),
+    EditDocument {
+        name: String,
+        text: String,
+    },
+    Overrule {
+        finding: u32,
+    },
+    Tweak(String),
+    Refactor(String),
+    /// Makes tasks of these remarks on the pull request.
+    TakeRemarks(Vec<String>),
+    Rebase,
+    Rewind(Waypoint),
 }
 
-/// The first events of a feature. A `plan` is a person's own, so it needs no gate.
-pub fn create(origin: Origin, settings: Settings, plan: Option<Plan>, now: Timestamp) -> Vec<Event> {
+/// A person's change to the graph.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskEdit {
+    /// An empty id is filled in.
+    Add(TaskSpec),
+    Replace(TaskSpec),
+    Move { task: TaskId, before: TaskId },
+    Drop(TaskId),
+}
+
+/// What a feature is given beside its request.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Outset {
+    #[default]
+    Request,
+    /// A person's own plan, which needs no gate.
+    Plan(Plan),
+    /// The text of the adopted pull request.
+    Described(Description),
+}
+
+/// The first events of a feature.
+pub fn create(origin: Origin, settings: Settings, outset: Outset, now: Timestamp) -> Vec<Event> {
     let (origin, settings) = (Arc::new(origin), Arc::new(settings));
-    let mut draft =
-        Draft { feature: Feature::new(origin.clone(), settings.clone(), now), events: vec![], now };
+    let mut draft = Draft::of(Feature::new(origin.clone(), settings.clone(), now), now);
     draft.emit(Fact::Created { origin, settings });
-    draft.begin(plan);
+    draft.begin(outset);
     draft.advance()
 }
 
 /// Reacts to `input`, and then goes as far as it can without waiting.
 pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Event>, Refusal> {
-    let mut draft = Draft { feature: feature.clone(), events: vec![], now };
+    let mut draft = Draft::of(feature.clone(), now);
     match input {
         Input::Report { job, report } => draft.on_report(job, report),
         Input::Tick => {}
         Input::AgentHeld { job, held } => draft.on_agent_held(job, &held),
         Input::PredecessorEnded { published } => draft.on_predecessor_ended(published),
+        Input::StackReady { on, head } => draft.on_stack_ready(on, head),
+        Input::StackEnded { merged } => draft.on_stack_ended(merged),
+        Input::BaselineKnown { job, from, result } => draft.on_baseline_known(job, from, result),
+        Input::PullSeen(state) => draft.on_pull_seen(state),
         Input::Reply { item, reply } => draft.on_reply(item, reply)?,
         Input::Pause => draft.pause()?,
         Input::Resume => draft.resume()?,
@@ -66,6 +121,14 @@ pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::Configure(settings) => draft.configure(settings)?,
         Input::Merge => draft.request_merge()?,
         Input::RemoveWorktree => draft.request_removal()?,
+        Input::Task(edit) => draft.edit_graph(edit)?,
+        Input::EditDocument { name, text } => draft.edit_document(&name, &text)?,
+        Input::Overrule { finding } => draft.overrule_finding(finding)?,
+        Input::Tweak(text) => draft.tweak(text)?,
+        Input::Refactor(text) => draft.refactor(text)?,
+        Input::TakeRemarks(remarks) => draft.take_remarks(&remarks)?,
+        Input::Rebase => draft.request_rebase()?,
+        Input::Rewind(to) => draft.request_rewind(to)?,
     }
     Ok(draft.advance())
 }
@@ -75,6 +138,8 @@ pub(super) struct Draft {
     feature: Feature,
     events: Vec<Event>,
     pub now: Timestamp,
+    /// The member of a panel that the input is from or for.
+    pub seat: Option<Concern>,
 }
 
 impl Deref for Draft {
@@ -86,7 +151,15 @@ impl Deref for Draft {
 }
 
 impl Draft {
+    fn of(feature: Feature, now: Timestamp) -> Self {
+        Self { feature, events: vec![], now, seat: None }
+    }
+
     pub fn emit(&mut self, fact: Fact) {
+        let fact = match self.seat {
+            Some(concern) if fact.is_of_a_conversation() => Fact::AtSeat { concern, what: Box::new(fact) },
+            _ => fact,
+        };
         let event = Event { at: self.now, fact };
         self.feature.apply(&event);
         self.events.push(event);
@@ -95,6 +168,7 @@ impl Draft {
     /// The next step follows from the state alone. Going on after a pause, a lost job or an answer is
     /// therefore the same as going on after anything else.
     fn advance(mut self) -> Vec<Event> {
+        self.seat = None;
         loop {
             let before = self.events.len();
             self.step();
@@ -108,15 +182,20 @@ impl Draft {
         if self.wakes_at.is_some_and(|at| at <= self.now) {
             return self.emit(Fact::Woke);
         }
-        let waiting = self.jobs.any_open() || self.wakes_at.is_some() || self.standing == Standing::Paused;
-        if waiting || self.inbox.cause().is_some() || self.tend_worktree() {
+        let held_up = self.jobs.any_open() || self.wakes_at.is_some() || self.inbox.cause().is_some();
+        if held_up || self.carry_out_interruption() || self.standing == Standing::Paused || self.tend_worktree() {
             return;
         }
-        if self.is_over() || self.waits_for.is_some() || self.take_in_hand_edits() || !self.inbox.is_empty() {
+        if self.is_over() || self.waits_for.is_some() || self.tend_guard() {
             return;
         }
-        let at_rest = self.phase == Phase::Published && self.merging.is_none();
-        if at_rest || self.ready_worktree() {
+        if self.take_in_hand_edits() || self.take_up_new_work() || !self.inbox.is_empty() {
+            return;
+        }
+        if self.phase == Phase::Published && (self.answer_the_forge() || self.is_at_rest()) {
+            return;
+        }
+        if self.ready_worktree() || self.ready_branch() || self.rebase() {
             return;
         }
         match self.phase {
@@ -124,7 +203,7 @@ impl Draft {
             Phase::Implementing => self.implement(),
             Phase::Reviewing => self.review(),
             Phase::Publishing => self.publish(),
-            Phase::Published => self.merge(),
+            Phase::Published => self.follow_up(),
             Phase::Done => {}
         }
     }
@@ -144,14 +223,17 @@ impl Draft {
         self.emit(Fact::JobOpened { job, work });
     }
 
-    /// The one way to an agent, and so the one place where the budget is asked.
     pub fn call_agent(&mut self, role: Role) {
+        self.seat_agent(role, None);
+    }
+
+    /// The one way to an agent, and so the one place where the budget is asked.
+    pub fn seat_agent(&mut self, role: Role, concern: Option<Concern>) {
         if let Some(cause) = self.spent_budget() {
             return self.get_stuck(cause);
         }
         let agent = self.settings.agent_for(role);
-        let task = self.effort.as_ref().map(|effort| effort.task.clone());
-        self.open_job(Work::Agent { role, agent, task });
+        self.open_job(Work::Agent { role, agent, task: self.active_id(), concern });
     }
 
     pub fn open_item(&mut self, need: Need) {

@@ -2,12 +2,13 @@
 //!
 //! This is a storage format: add variants and defaulted fields, and never change what one means.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::payload::{Description, Design, Handoff, Inquiry, Plan, Research, Review, TaskSpec};
+use super::payload::{Description, Design, Finding, Handoff, Inquiry, Plan, Research, Review, Submission, TaskSpec};
 use super::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,10 @@ pub enum Fact {
     SettingsChanged {
         settings: Arc<Settings>,
     },
+    /// The first task of a new project has given it commands of its own.
+    ScaffoldAdopted {
+        settings: Arc<Settings>,
+    },
     PhaseEntered {
         phase: Phase,
     },
@@ -38,6 +43,11 @@ pub enum Fact {
         until: Timestamp,
     },
     Woke,
+    /// The open jobs are being stopped, and this is to happen once they have.
+    Interrupted {
+        by: Interruption,
+    },
+    InterruptionEnded,
 
     JobOpened {
         job: JobId,
@@ -96,7 +106,29 @@ pub enum Fact {
     RemovalRequested,
     RemovalAbandoned,
     TornDown,
+    /// An agent changed what must wait for a person. `since` is the tree from before.
+    Guarded {
+        job: JobId,
+        since: Oid,
+        paths: Vec<String>,
+        hooks: Vec<String>,
+    },
+    GuardRefused,
+    GuardLifted,
+    EditsUndone {
+        by: Role,
+        paths: Vec<String>,
+    },
 
+    /// A fact about the conversation of one member of a panel.
+    AtSeat {
+        concern: Concern,
+        what: Box<Fact>,
+    },
+    SeatFilled {
+        concern: Concern,
+        review: Arc<Review>,
+    },
     ConversationNamed {
         conversation: Conversation,
     },
@@ -141,6 +173,28 @@ pub enum Fact {
     Planned {
         plan: Arc<Plan>,
     },
+    /// A further part of the plan.
+    PlanExtended {
+        part: Arc<Plan>,
+    },
+    PlanCriticised {
+        review: Arc<Review>,
+        revise: bool,
+    },
+    RefactorWanted {
+        request: String,
+    },
+    RefactorBegun,
+    RefactorPlanned {
+        plan: Arc<Plan>,
+    },
+    RefactorAdopted,
+    /// A person changed the document of a phase that is over.
+    DocumentEdited {
+        document: Submission,
+    },
+    /// The pull request has its text already.
+    DescriptionKept,
     Described {
         description: Arc<Description>,
     },
@@ -164,6 +218,23 @@ pub enum Fact {
     TaskStarted {
         task: TaskId,
     },
+    TaskEdited {
+        spec: TaskSpec,
+    },
+    /// The active task has been reworded, so it needs a fresh implementer and new evidence.
+    TaskRestarted,
+    TaskMoved {
+        task: TaskId,
+        before: TaskId,
+    },
+    /// Tasks that had not begun.
+    TasksDropped {
+        tasks: Vec<TaskId>,
+    },
+    /// Later work has broken the task's check.
+    TaskReopened {
+        task: TaskId,
+    },
     TaskCheckChanged {
         task: TaskId,
         check: Option<String>,
@@ -182,6 +253,11 @@ pub enum Fact {
     Committed {
         commit: Commit,
         total: DiffStat,
+        inspection: Arc<Inspection>,
+    },
+    /// Whether the commit's new tests fail on the code as it was.
+    NewTestsTried {
+        failed: bool,
     },
     SetBack {
         setback: Setback,
@@ -193,27 +269,114 @@ pub enum Fact {
         job: JobId,
         tree: Oid,
         command: String,
+        on: Subject,
         result: CommandResult,
     },
+    /// The check fails on the base, as `job` has shown, which may be another feature's.
+    BaselineRed {
+        job: JobId,
+        command: String,
+        result: CommandResult,
+    },
+    BaselineRetried,
+    BaselineSettled {
+        waived: bool,
+    },
+    Inspected {
+        inspection: Arc<Inspection>,
+    },
+    SecretsWaived {
+        secrets: Vec<Secret>,
+    },
+    ScreenshotsKept {
+        job: JobId,
+        files: Vec<PathBuf>,
+    },
     TaskReviewed {
+        by: Role,
         review: Arc<Review>,
     },
     FeatureReviewed {
+        by: Role,
         review: Arc<Review>,
     },
     /// A person accepted the work over the reviewer's objections.
     ReviewOverruled,
+    /// `by` is `None` for a person's.
+    FindingsRaised {
+        by: Option<Role>,
+        findings: Vec<Finding>,
+    },
+    FindingsClosed {
+        numbers: Vec<u32>,
+        state: FindingState,
+    },
 
     Published {
         publication: Publication,
     },
+    PullSeen {
+        state: Arc<PullState>,
+    },
+    /// The red CI run on the published commit has become a task, or a person has let it be.
+    CiAnswered {
+        fixing: bool,
+    },
+    CommentTaken {
+        discussion: String,
+        remarks: Vec<String>,
+        task: TaskId,
+        by: Decider,
+    },
+    CommentAnswered {
+        task: TaskId,
+    },
+    Stacked {
+        on: Stack,
+        base: Revision,
+    },
+    Unstacked,
     MergeRequested,
     MergeAbandoned,
-    BaseMoved,
-    Rebased {
-        base: Revision,
-        head: Revision,
+    /// A push or a merge was overtaken by someone else's commits.
+    Overtaken,
+
+    RebaseWanted {
+        aim: Aim,
     },
+    RebaseBegun {
+        aim: Aim,
+        replay: Arc<Replay>,
+    },
+    RebaseConflicted {
+        replay: Arc<Replay>,
+        conflict: Arc<Conflict>,
+    },
+    ConflictResolved,
+    Rebased {
+        replay: Arc<Replay>,
+        changed: Vec<String>,
+        total: DiffStat,
+    },
+    /// There was nothing to do, or it has been given up.
+    RebaseDropped {
+        aim: Aim,
+    },
+    /// `saved` is the ref that holds the work as it was.
+    Rewound {
+        to: Waypoint,
+        saved: String,
+    },
+}
+
+impl Fact {
+    pub(super) fn is_of_a_conversation(&self) -> bool {
+        use Fact::*;
+        matches!(
+            self,
+            ConversationNamed { .. } | ConversationDropped | Cued { .. } | CuesHeard | Noted { .. } | Answered { .. } | Granted { .. }
+        )
+    }
 }
 
 /// Who settled something that could have gone to a person.

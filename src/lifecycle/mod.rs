@@ -23,7 +23,7 @@ mod state;
 mod steps;
 
 pub use agent::*;
-pub use decide::{Input, create, decide};
+pub use decide::{Input, Outset, TaskEdit, create, decide};
 pub use event::*;
 pub use ids::*;
 pub use inbox::*;

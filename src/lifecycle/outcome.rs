@@ -1,10 +1,12 @@
 //! What a job tells the machine.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::payload::{Question, Submission};
-use super::{Commit, DiffStat, JobStatus, Position, Publication, Quota, Refusal, Revision, Usage};
+use super::*;
 
 /// One line of a job's reports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +33,20 @@ pub enum Report {
     Accepted {
         delivery: Delivery,
     },
+    Observed(Observation),
     Finished(Outcome),
+}
+
+/// What a runner found that a job had done, whatever the job said of itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    /// Changed paths that a person must see before anything runs on them.
+    pub guarded: Vec<String>,
+    /// Changed git hooks that no checkpoint holds.
+    pub hooks: Vec<String>,
+    /// Files that were changed by a job that may not, and have been put back.
+    pub undone: Vec<String>,
+    pub screenshots: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +102,10 @@ pub enum Ending {
     Committed {
         commit: Commit,
         total: DiffStat,
+        inspection: Inspection,
+    },
+    Inspected {
+        inspection: Inspection,
     },
     HookRejected {
         output: String,
@@ -96,9 +115,23 @@ pub enum Ending {
     },
     /// The branch to merge into has commits that the feature lacks.
     BaseMoved,
+    /// The remote's branch has commits that the feature lacks.
+    BranchMoved,
+    ReplayPlanned {
+        replay: Replay,
+    },
+    Conflicted {
+        replay: Replay,
+        conflict: Conflict,
+    },
+    MarkersRemain {
+        paths: Vec<String>,
+    },
+    /// `changed` and `total` are of the whole feature on its new base.
     Rebased {
-        base: Revision,
-        head: Revision,
+        replay: Replay,
+        changed: Vec<String>,
+        total: DiffStat,
     },
 
     /// Nothing was done, since the worktree was not as the machine had left it.
@@ -241,7 +274,14 @@ impl Ending {
             Self::Committed { commit, .. } => commit.revision.commit.short(),
             Self::HookRejected { .. } => "rejected",
             Self::BaseMoved => "the base has moved",
-            Self::Rebased { head, .. } => head.commit.short(),
+            Self::BranchMoved => "someone else has pushed",
+            Self::ReplayPlanned { .. } => "there is something new",
+            Self::Conflicted { conflict, .. } => return format!("conflicts in {}", conflict.paths.join(", ")),
+            Self::MarkersRemain { .. } => "conflict markers remain",
+            Self::Rebased { replay, .. } => replay.head.commit.short(),
+            Self::Inspected { inspection } if !inspection.secrets.is_empty() => "found a likely secret",
+            Self::Inspected { inspection } if !inspection.flags.is_empty() => "flagged files for the reviewer",
+            Self::Inspected { .. } => "nothing to flag",
             Self::Preempted => "found the worktree changed",
             Self::Stopped => "stopped",
             Self::Lost => "lost",

@@ -132,3 +132,12 @@ pub struct Conflict {
     /// The messages of the latest few commits on the other side that changed those paths.
     pub present: Vec<String>,
 }
+
+impl Publication {
+    pub fn pull_number(&self) -> Option<u64> {
+        match self {
+            Self::PullRequest { number, .. } => Some(*number),
+            Self::Local | Self::Remote { .. } => None,
+        }
+    }
+}

@@ -88,7 +88,16 @@ impl Settings {
     }
 
     pub fn stops_at(&self, gate: Gate) -> bool {
-        !self.auto && self.gates.contains(&gate)
+        gate == Gate::Paths || (!self.auto && self.gates.contains(&gate))
+    }
+
+    /// Outside `deep`, a design is written for whoever has asked to approve one.
+    pub fn designs(&self) -> bool {
+        self.profile == Profile::Deep || self.gates.contains(&Gate::Design)
+    }
+
+    pub fn qa_scope(&self) -> QaScope {
+        self.qa.unwrap_or(if self.profile == Profile::Deep { QaScope::Final } else { QaScope::Off })
     }
 
     /// The role's agent, with the model and effort that it has in that role.
@@ -214,14 +223,16 @@ macro_rules! keywords {
 
 keywords! {
     /// The one narrow job that an agent is given.
-    Role { Inquire, Research, Design, Plan, Implement, ReviewTask, Review, Describe }
+    Role { Inquire, Research, Design, Plan, Critic, Implement, ReviewTask, Review, Qa, Describe }
+    /// What one member of a panel of critics or reviewers looks at hardest.
+    Concern { Structure, Scope, Behaviour, Testing, Security }
     /// The protocol that an agent program speaks. `Opencode` and `Gemini` speak ACP, in ways of their own.
     AgentKind { Claude, Codex, Acp, Opencode, Gemini, Command }
     /// Whether an implementer starts each turn with an empty context, or goes on in one conversation.
     ContextMode { Fresh, Continue }
-    Profile { Quick, Planned, Standard }
-    /// A point at which work waits for a person's approval.
-    Gate { Inquiry, Research, Design, Plan, Task, Publish }
+    Profile { Quick, Planned, Standard, Deep }
+    /// A point at which work waits for a person's approval. `Paths` cannot be switched off.
+    Gate { Inquiry, Research, Design, Plan, Task, Publish, Paths }
     /// From the strictest to the loosest.
     PermissionMode { Ask, Sandbox, Allow }
     /// Whether each task is reviewed, or only the whole feature.
@@ -237,10 +248,19 @@ keywords! {
     Status { Queued, Running, NeedsYou, Held, Paused, Idle, Cancelled }
 }
 
+impl Gate {
+    pub const SWITCHABLE: [Self; 6] = [Self::Inquiry, Self::Research, Self::Design, Self::Plan, Self::Task, Self::Publish];
+}
+
 impl Role {
     /// Whether the role's changes to the worktree are kept.
     pub fn writes(self) -> bool {
         self == Self::Implement
+    }
+
+    /// Whether the role passes judgement on an implementer's work, and so must not hear its account.
+    pub fn judges(self) -> bool {
+        matches!(self, Self::ReviewTask | Self::Review | Self::Qa)
     }
 
     /// Whether a cheaper model will do.

@@ -9,7 +9,10 @@ mod excerpt;
 mod inbound;
 mod lines;
 mod material;
+mod publishing;
 mod reporter;
+mod serve;
+mod settle;
 mod shell;
 mod steps;
 
@@ -21,7 +24,7 @@ use self::reporter::Reporter;
 use crate::config::{Home, UserSettings};
 use crate::git::Worktree;
 use crate::job::{Action, Folder, Spec, delivered};
-use crate::lifecycle::{Ending, Left, Outcome, Refusal, Report, Settling};
+use crate::lifecycle::{Ending, Left, Outcome, Refusal, Report};
 use crate::process::{self, Environment, crash_point};
 
 pub async fn run(folder: Folder, home: Home) -> Result<()> {
@@ -104,15 +107,21 @@ impl Job {
         match self.spec.action.clone() {
             Action::Agent(assignment) => self.run_agent(&assignment).await,
             Action::Setup { command } => self.set_up(&command).await,
-            Action::Shell { command, policy } => self.check(&command, policy.as_ref()).await,
+            Action::Shell { command, policy, on_old_code } => self.check(&command, policy.as_ref(), on_old_code).await,
             Action::Prepare { copy } => self.prepare(&copy).await,
             Action::Branch { wanted } => self.branch(&wanted).await,
-            Action::Commit { parent, base, message } => self.commit(&parent, &base, &message).await,
-            Action::Publish { remote, base_branch, title, body } => {
-                self.publish(remote, base_branch, title, body).await
-            }
-            Action::Rebase { old_base, onto } => self.rebase(&old_base, &onto).await,
+            Action::Commit { parent, base, message, commands } => self.commit(&parent, &base, &message, &commands).await,
+            Action::Inspect { base, head, commands } => self.inspect(&base, &head, &commands).await,
+            Action::Revert { paths, to } => self.worktree().revert(&paths, &to).await.map(|()| Ending::Done),
+            Action::Preserve { name } => self.worktree().preserve(&name).await.map(|_| Ending::Done),
+            Action::PlanRebase { head, base, goal } => self.plan_rebase(&head, &base, &goal).await,
+            Action::Rebase { replay, resolved } => self.rebase(*replay, resolved.as_ref()).await,
             Action::Merge { into } => self.merge(&into).await,
+            Action::Publish { route, branch, seen, proposal } => self.publish(route, &branch, seen, proposal).await,
+            Action::Reply { route, number, discussion, key, text } => {
+                self.known_forge(&route).await?.reply(number, &discussion, &key, &text).await.map(|()| Ending::Done)
+            }
+            Action::MergePull { route, number, method } => self.merge_pull(&route, number, method).await,
             Action::Remove => self.worktree().remove().await.map(|()| Ending::Done),
             Action::Settle => Ok(Ending::Done),
             Action::CleanUp => Ok(Ending::Lost),
@@ -149,28 +158,6 @@ impl Job {
             process::wait_for_lost(folder, grace).await?;
         }
         process::sweep_lost(folder, grace).await
-    }
-
-    /// Every process of the job is gone by now, so whatever locks they held are stale.
-    async fn settle(&mut self, ending: &Ending) -> Result<Left> {
-        if let Ending::SetUp { made } = ending {
-            self.spec.place.excluded.extend_from_slice(made);
-        }
-        self.folder.clear_scratch().context("Cannot clear the job's scratch folder")?;
-        let (worktree, place) = (self.worktree(), &self.spec.place);
-        worktree.clear_stale_locks().await?;
-        let Some(settling) = self.spec.settling else { return Ok(Left::Unchanged) };
-        if !worktree.is_intact().await? {
-            return Ok(Left::Missing);
-        }
-        if let Some(kind) = self.spec.agent_kind {
-            crate::agent::remove_litter(kind, &place.path, &place.repo.git_dir)?;
-        }
-        if settling == Settling::Save || matches!(ending, Ending::Rebased { .. }) {
-            return Ok(Left::At(worktree.checkpoint().await?));
-        }
-        worktree.restore(&self.spec.position).await?;
-        Ok(Left::Unchanged)
     }
 
     fn worktree(&self) -> Worktree {

@@ -11,7 +11,7 @@ use super::excerpt::Excerpt;
 use super::lines::Lines;
 use super::reporter::LONGEST_ENTRY_BYTES;
 use crate::agent::rules;
-use crate::job::{Entry, Policy};
+use crate::job::{Entry, OldCode, Policy};
 use crate::lifecycle::{CommandResult, Ending, Exit};
 use crate::process::Child;
 
@@ -19,9 +19,12 @@ use crate::process::Child;
 pub const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 impl Job {
-    pub async fn check(&mut self, command: &str, policy: Option<&Policy>) -> Result<Ending> {
+    pub async fn check(&mut self, command: &str, policy: Option<&Policy>, on: Option<OldCode>) -> Result<Ending> {
         if policy.is_some_and(|policy| !rules::permits_check(policy, command)) {
             return Ok(Ending::NotPermitted);
+        }
+        if let Some(OldCode { parent, tests }) = on {
+            self.worktree().lay_over(&parent, &self.spec.position.head, &tests).await?;
         }
         Ok(self.shell(command).await?.map_or(Ending::Stopped, Ending::Ran))
     }
@@ -68,7 +71,7 @@ impl Job {
     }
 
     /// Both streams share one pipe, so that their lines keep their order.
-    fn spawn_shell(&self, line: &str) -> Result<(Child, pipe::Receiver)> {
+    pub fn spawn_shell(&self, line: &str) -> Result<(Child, pipe::Receiver)> {
         let (sender, receiver) = pipe::pipe()?;
         let sender = sender.into_blocking_fd()?;
         let mut command = self.command(&["sh", "-c", line].map(String::from))?;
@@ -78,7 +81,7 @@ impl Job {
         Ok((child, receiver))
     }
 
-    fn take_output(&mut self, lines: Vec<String>, excerpt: &mut Excerpt) {
+    pub fn take_output(&mut self, lines: Vec<String>, excerpt: &mut Excerpt) {
         for text in lines {
             excerpt.push(&text);
             self.reporter.record(Entry::Output { text });

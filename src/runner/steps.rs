@@ -1,14 +1,13 @@
-//! The git and forge steps. Each looks before it acts, so repeating one is harmless.
+//! The git steps. Each looks before it acts, so repeating one is harmless.
 //!
-//! Only a commit can be stopped half way, since hooks can take long. The rest are short, and a person
-//! who pauses still wants to know that the pull request was opened.
+//! Only a commit can be stopped half way, since hooks can take long. The rest are short.
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
 use super::Job;
-use crate::forge::{Forge, NewPullRequest};
-use crate::git::{Committing, Landing, Rebasing, Repository};
-use crate::lifecycle::{Ending, Oid, Publication, Refusal, Revision};
+use crate::git::{Committing, Landing, Replaying, Repository};
+use crate::job::Goal;
+use crate::lifecycle::{Conflict, Ending, Oid, Replay, Revision};
 
 impl Job {
     pub async fn prepare(&self, copy: &[String]) -> Result<Ending> {
@@ -20,7 +19,7 @@ impl Job {
         Ok(Ending::Branched { branch: self.worktree().create_branch(wanted).await? })
     }
 
-    pub async fn commit(&mut self, parent: &Revision, base: &Oid, message: &str) -> Result<Ending> {
+    pub async fn commit(&mut self, parent: &Revision, base: &Oid, message: &str, commands: &[String]) -> Result<Ending> {
         let worktree = self.worktree();
         let committing = tokio::select! {
             committing = worktree.commit(parent, message, self.spec.limits.check_timeout.unsigned_abs()) => committing?,
@@ -28,50 +27,34 @@ impl Job {
         };
         Ok(match committing {
             Committing::Made(commit) => {
-                let total = self.repository().stat(base, &commit.revision.commit).await?;
-                Ending::Committed { commit, total }
+                let (repository, made) = (self.repository(), &commit.revision.commit);
+                let inspecting = repository.inspect(&parent.commit, made, commands, false);
+                let (total, inspection) = tokio::try_join!(repository.stat(base, made), inspecting)?;
+                Ending::Committed { commit, total, inspection }
             }
             Committing::Rejected { output } => Ending::HookRejected { output },
         })
     }
 
-    pub async fn publish(
-        &mut self,
-        remote: Option<String>,
-        base_branch: Option<String>,
-        title: String,
-        body: String,
-    ) -> Result<Ending> {
-        let Some(remote) = remote else { return Ok(Ending::Published { publication: Publication::Local }) };
-        let head = self.spec.place.branch.clone().context("The feature has no branch to push")?;
-        self.worktree().push(&remote, &head, &self.spec.position.head).await?;
-        self.reporter.notice(format!("Pushed {head} to {remote}."));
-        let forge = Forge::detect(&self.repository().remote_urls(&remote).await?, &self.env);
-        let publication = match forge.zip(base_branch) {
-            Some((forge, base)) => {
-                forge.open_pull_request(&NewPullRequest { head, base, title, body }).await?
-            }
-            None => Publication::Remote { remote },
-        };
-        Ok(Ending::Published { publication })
+    pub async fn inspect(&self, base: &Oid, head: &Oid, commands: &[String]) -> Result<Ending> {
+        Ok(Ending::Inspected { inspection: self.repository().inspect(base, head, commands, true).await? })
     }
 
-    pub async fn rebase(&self, old_base: &Oid, onto: &str) -> Result<Ending> {
-        match self.worktree().rebase(&self.spec.position, old_base, onto).await? {
-            Rebasing::Done { base, head } => Ok(Ending::Rebased { base, head }),
-            Rebasing::Conflicts(paths) => {
-                let branch = self.spec.place.branch.as_deref().unwrap_or("its branch");
-                bail!(
-                    Refusal::new(format!(
-                        "The feature conflicts with what {onto} has gained.\n{}",
-                        paths.join("\n")
-                    ))
-                    .hint(format!(
-                        "Nothing was changed. Run `git merge {branch}` on {onto} yourself, and retry."
-                    ))
-                )
+    pub async fn plan_rebase(&self, head: &Revision, base: &Revision, goal: &Goal) -> Result<Ending> {
+        let replay = self.worktree().plan_replay(head, base, goal).await?;
+        Ok(replay.map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay }))
+    }
+
+    pub async fn rebase(&self, replay: Replay, resolved: Option<&Conflict>) -> Result<Ending> {
+        Ok(match self.worktree().replay(replay, resolved).await? {
+            Replaying::Conflicted(replay, conflict) => Ending::Conflicted { replay, conflict },
+            Replaying::MarkersRemain(paths) => Ending::MarkersRemain { paths },
+            Replaying::Done(replay) => {
+                let (repository, base, head) = (self.repository(), &replay.base.commit, &replay.head.commit);
+                let (changed, total) = tokio::try_join!(repository.changed(base, head), repository.stat(base, head))?;
+                Ending::Rebased { replay, changed, total }
             }
-        }
+        })
     }
 
     pub async fn merge(&self, into: &str) -> Result<Ending> {

@@ -13,17 +13,16 @@ use super::tagged;
 use crate::config::Home;
 use crate::job::Material;
 use crate::lifecycle::markdown::{self, bullets, code, numbered};
-use crate::lifecycle::payload::Review;
 use crate::lifecycle::*;
 
 /// A document that the job is about stands in the prompt up to this size.
-const DOCUMENT_BYTES: usize = 32 << 10;
+pub(super) const DOCUMENT_BYTES: usize = 32 << 10;
 /// A list that grows as the feature does shows only this much of its end.
 const LIST_BYTES: usize = 3 << 10;
 const RECENT_COMMITS: usize = 5;
 
 pub struct Briefing<'a> {
-    feature: &'a Feature,
+    pub(super) feature: &'a Feature,
     home: &'a Home,
     folder: &'a Path,
     pub values: BTreeMap<&'static str, Value>,
@@ -31,16 +30,20 @@ pub struct Briefing<'a> {
 }
 
 impl<'a> Briefing<'a> {
-    pub fn new(feature: &'a Feature, role: Role, agent: &Agent, home: &'a Home, folder: &'a Path) -> Self {
+    pub fn new(feature: &'a Feature, role: Role, concern: Option<Concern>, agent: &Agent, home: &'a Home, folder: &'a Path) -> Self {
         let mut briefing = Self { feature, home, folder, values: BTreeMap::new(), files: BTreeMap::new() };
         briefing.set("role", role.to_string());
         briefing.set("tools", if agent.kind == AgentKind::Command { "shell" } else { "mcp" });
         briefing.set("done", feature.settings.done.clone().unwrap_or_default());
-        briefing.situation(role);
+        briefing.set("concern", concern.map(|concern| concern.to_string()).unwrap_or_default());
+        briefing.set("scaffolding", feature.is_scaffolding());
+        briefing.situation(role, &feature.thread_of(concern));
         match role {
             Role::Inquire => briefing.request(),
             Role::Research => briefing.research(),
             Role::Design | Role::Plan => briefing.planning(),
+            Role::Critic => briefing.criticising(),
+            Role::Qa => briefing.trial(),
             Role::Implement => briefing.implementing(),
             Role::ReviewTask => briefing.task_review(),
             Role::Review => briefing.final_review(),
@@ -49,14 +52,13 @@ impl<'a> Briefing<'a> {
         briefing
     }
 
-    fn situation(&mut self, role: Role) {
-        let Feature { interview, messages, thread, documents, origin, settings, .. } = self.feature;
+    fn situation(&mut self, role: Role, thread: &Thread) {
+        let Feature { interview, messages, documents, origin, settings, phase, .. } = self.feature;
         let blind = role == Role::Research;
-        let reviews = matches!(role, Role::ReviewTask | Role::Review);
         let answers = interview.iter().filter_map(|answer| match answer.role {
             asker if blind && asker != role => None,
             // Only what a person decided binds a reviewer, and without the implementer's case for it.
-            Role::Implement if reviews => {
+            Role::Implement if role.judges() => {
                 (!answer.assumed).then(|| Answer { context: None, ..answer.clone() })
             }
             _ => Some(answer.clone()),
@@ -71,9 +73,15 @@ impl<'a> Briefing<'a> {
         let attached = origin.attachments.iter().filter(|_| !blind);
         self.set("attachments", bullets(attached.map(|path| code(&path.display().to_string()))));
         self.list("notes", bullets(thread.notes.iter().cloned()));
-        self.document("replies", bullets(documents.replies.iter().cloned()));
-        let draft = self.feature.editable().filter(|_| !documents.replies.is_empty());
+        let is_author = phase.authorship().is_some_and(|(author, _)| author == role);
+        let in_parts = is_author && documents.awaits_part();
+        self.document("replies", bullets(documents.replies.iter().filter(|_| is_author).cloned()));
+        let critique = documents.critiques.last().filter(|_| is_author && !documents.critics_done);
+        self.document("critique", critique.map(|it| markdown::objections(it, &[])).unwrap_or_default());
+        let has_draft = is_author && (in_parts || critique.is_some() || !documents.replies.is_empty());
+        let draft = has_draft.then(|| self.feature.editable(*phase)).flatten();
         self.document("draft", draft.map(|draft| draft.text).unwrap_or_default());
+        self.set("in_parts", in_parts);
         self.set("auto", settings.auto);
 
         let (mut answers, mut replies) = (Vec::new(), Vec::new());
@@ -89,7 +97,7 @@ impl<'a> Briefing<'a> {
         self.set("cues", Value::from(minijinja::value::Serde(&thread.cues)));
     }
 
-    fn request(&mut self) {
+    pub(super) fn request(&mut self) {
         self.set("request", tagged("request", &self.feature.origin.request));
     }
 
@@ -99,7 +107,7 @@ impl<'a> Briefing<'a> {
         self.set("research_questions", tagged("questions", &questions.unwrap_or_default()));
     }
 
-    fn planning(&mut self) {
+    pub(super) fn planning(&mut self) {
         let feature = self.feature;
         self.request();
         self.document(
@@ -109,6 +117,11 @@ impl<'a> Briefing<'a> {
         self.document("research", feature.document("research").unwrap_or_default());
         self.document("design", feature.document("design").unwrap_or_default());
         self.set("repository_checks", bullets(feature.settings.checks.iter().map(describe_check)));
+        let refactor = feature.documents.refactor.as_ref();
+        self.document("refactoring", refactor.map(|refactor| refactor.request.clone()).unwrap_or_default());
+        self.set("base", feature.base.commit.short());
+        let own = feature.graph.iter().filter(|task| task.source.is_a_persons() && task.state == TaskState::Pending);
+        self.list("persons_tasks", bullets(own.map(|task| format!("{}: {}", task.spec.id, task.spec.title))));
     }
 
     fn implementing(&mut self) {
@@ -117,11 +130,12 @@ impl<'a> Briefing<'a> {
         self.task(task);
         self.background();
         self.commits();
-        self.document("criteria", numbered(feature.documents.criteria()));
+        self.document("criteria", numbered(&feature.documents.criteria()));
         self.set("parent", feature.head.commit.short());
 
-        let last = matches!(task.source, TaskSource::Fix | TaskSource::Hand) || feature.graph.total() == 1;
+        let last = feature.faces_final_checks() || feature.graph.total() == 1;
         let due = feature.settings.checks.iter().filter(|check| last || check.stage == CheckStage::Task);
+        let due = due.filter(|check| !feature.evidence.is_waived(&check.run));
         let own = feature.graph.finished_with(task).into_iter().filter_map(|task| task.spec.check.as_deref());
         let earlier = feature
             .checks_of_done_tasks()
@@ -130,7 +144,9 @@ impl<'a> Briefing<'a> {
             .map(|_| "the checks of the tasks that are done".to_owned());
         self.set("checks", bullets(own.map(code).chain(due.map(describe_check)).chain(earlier)));
 
-        let started = effort.handoff.is_some() || !feature.workspace.is_at(&feature.head);
+        let resolving = task.source == TaskSource::Conflict;
+        let started = effort.handoff.is_some() || !(resolving || feature.workspace.is_at(&feature.head));
+        self.set("reopened", task.reopened);
         self.set("started", started);
         let handoff = if started { &effort.handoff } else { &feature.last_handoff };
         self.document("handoff", handoff.as_deref().map(markdown::handoff).unwrap_or_default());
@@ -148,39 +164,10 @@ impl<'a> Briefing<'a> {
             _ => String::new(),
         };
         self.set("full_output", output);
-        let open = effort.rejections.back().filter(|_| !matches!(last, Some(Setback::Review { .. })));
-        self.document(
-            "open_findings",
-            open.map(|round| markdown::objections(&round.review, &[])).unwrap_or_default(),
-        );
-    }
-
-    fn task_review(&mut self) {
-        let feature = self.feature;
-        let (Some(effort), Some(task)) = (&feature.effort, feature.active_task()) else { return };
-        self.task(task);
-        self.background();
-        self.change(&feature.head);
-        let rounds: Vec<_> =
-            effort.rejections.iter().map(|round| (&*round.review, &round.commit.revision)).collect();
-        self.earlier_rounds(&rounds);
-        let unchanged =
-            rounds.last().map_or(&feature.head, |(_, revision)| revision).tree == feature.tip().tree;
-        self.claim(unchanged || feature.head.tree == feature.tip().tree);
-    }
-
-    fn final_review(&mut self) {
-        let feature = self.feature;
-        self.request();
-        self.background();
-        self.change(&feature.base);
-        self.document("criteria", numbered(feature.documents.criteria()));
-        let dropped = feature.graph.iter().filter(|task| task.state == TaskState::Dropped);
-        self.list("dropped", bullets(dropped.map(|task| task.spec.title.clone())));
-        let on_this_base = feature.evidence.rejections().filter(|round| round.base == feature.base.commit);
-        let rounds: Vec<_> = on_this_base.map(|round| (&*round.review, &round.head)).collect();
-        self.earlier_rounds(&rounds);
-        self.claim(rounds.last().map_or(&feature.base, |(_, revision)| revision).tree == feature.head.tree);
+        let open = self.feature.findings.with(FindingState::Open);
+        let open = open.filter(|entry| entry.task.as_ref() == Some(&effort.task) && entry.finding.blocks());
+        let is_news = !matches!(last, Some(Setback::Review { .. } | Setback::Person { .. }));
+        self.document("open_findings", markdown::ledger(open.filter(|_| is_news)));
     }
 
     fn describing(&mut self) {
@@ -188,12 +175,14 @@ impl<'a> Briefing<'a> {
         self.change(&self.feature.base);
         self.commits();
         self.decisions();
-        self.document("evidence", self.feature.document("evidence").unwrap_or_default());
+        self.document("evidence", self.feature.public_evidence().unwrap_or_default());
+        self.document("template", self.feature.origin.pull_template.clone().unwrap_or_default());
     }
 
-    fn task(&mut self, task: &Task) {
+    pub(super) fn task(&mut self, task: &Task) {
         let spec = &task.spec;
         self.set("task_id", spec.id.to_string());
+        self.set("task_source", Value::from(minijinja::value::Serde(task.source)));
         let text = match task.source {
             TaskSource::Request => spec.body.clone(),
             _ => format!("{}\n\n{}", spec.title, spec.body),
@@ -202,7 +191,7 @@ impl<'a> Briefing<'a> {
     }
 
     /// The feature's documents, as files to read when they are needed.
-    fn background(&mut self) {
+    pub(super) fn background(&mut self) {
         let Feature { documents, origin, graph, .. } = self.feature;
         // The final reviewer is the only one to read some tasks, and the only job to need them all.
         let in_full = self.feature.effort.is_none();
@@ -252,7 +241,7 @@ impl<'a> Briefing<'a> {
     }
 
     /// The change from `parent` to the latest commit, and how the checks stand on it.
-    fn change(&mut self, parent: &Revision) {
+    pub(super) fn change(&mut self, parent: &Revision) {
         let tip = &self.feature.tip().commit;
         let diff = self.file("change.diff", Material::Diff { from: parent.commit.clone(), to: tip.clone() });
         self.set("diff", diff);
@@ -261,32 +250,15 @@ impl<'a> Briefing<'a> {
         self.document("check_results", self.feature.check_results());
     }
 
-    fn earlier_rounds(&mut self, rounds: &[(&Review, &Revision)]) {
-        let criteria = self.feature.documents.criteria();
-        let objections = rounds.iter().map(|(review, _)| markdown::objections(review, criteria));
-        self.bounded("earlier_findings", markdown::join(objections), DOCUMENT_BYTES / 2);
-        let since = rounds.last().map(|(_, reviewed)| {
-            let (from, to) = (reviewed.commit.clone(), self.feature.tip().commit.clone());
-            self.file("since-last-review.diff", Material::Diff { from, to })
-        });
-        self.set("changes_since", since.unwrap_or_default());
-    }
-
-    /// With no diff to read, the claim that none was needed is what there is to review.
-    fn claim(&mut self, unchanged: bool) {
-        let handoff = self.feature.last_handoff.as_ref().filter(|_| unchanged);
-        self.document("claim", handoff.map(|handoff| handoff.summary.clone()).unwrap_or_default());
-    }
-
-    fn document(&mut self, name: &'static str, text: String) {
+    pub(super) fn document(&mut self, name: &'static str, text: String) {
         self.bounded(name, text, DOCUMENT_BYTES);
     }
 
-    fn list(&mut self, name: &'static str, text: String) {
+    pub(super) fn list(&mut self, name: &'static str, text: String) {
         self.bounded(name, text, LIST_BYTES);
     }
 
-    fn bounded(&mut self, name: &'static str, text: String, most_bytes: usize) {
+    pub(super) fn bounded(&mut self, name: &'static str, text: String, most_bytes: usize) {
         let shown = match text.len() {
             0 => text,
             length if length <= most_bytes => tagged(name, &text),
@@ -303,12 +275,12 @@ impl<'a> Briefing<'a> {
     }
 
     /// Adds a file to the job's material, and gives its path for the prompt.
-    fn file(&mut self, name: &str, material: Material) -> String {
+    pub(super) fn file(&mut self, name: &str, material: Material) -> String {
         self.files.insert(name.to_owned(), material);
         code(&self.folder.join(name).display().to_string())
     }
 
-    fn set(&mut self, name: &'static str, value: impl Into<Value>) {
+    pub(super) fn set(&mut self, name: &'static str, value: impl Into<Value>) {
         self.values.insert(name, value.into());
     }
 }

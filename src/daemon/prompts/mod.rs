@@ -1,6 +1,7 @@
 //! Rendering an agent's prompt from the templates in `prompts/`.
 
 mod briefing;
+mod judging;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,15 +11,16 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use self::briefing::Briefing;
 use crate::config::Home;
 use crate::job::Material;
-use crate::lifecycle::{Agent, Feature, Refusal, Role};
+use crate::lifecycle::{Agent, Concern, Feature, Refusal, Role};
 
 macro_rules! templates {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../../prompts/", $name)))),*] };
 }
 
 const BUILT_IN: &[(&str, &str)] = templates! {
-    "inquire.md" "research.md" "design.md" "plan.md" "implement.md" "review_task.md" "review.md" "describe.md"
-    "resume.md" "wind_up.md" "_cues.md" "_done.md" "_earlier_review.md" "_reviewing.md" "_situation.md" "_tools.md"
+    "inquire.md" "research.md" "design.md" "plan.md" "critic.md" "implement.md" "review_task.md" "review.md"
+    "qa.md" "describe.md" "resume.md" "wind_up.md"
+    "_cues.md" "_flagged.md" "_revising.md" "_scaffold.md" "_done.md" "_earlier_review.md" "_reviewing.md" "_situation.md" "_tools.md"
 };
 
 pub struct Prompt {
@@ -35,11 +37,12 @@ pub struct Prompt {
 pub fn render(
     feature: &Feature,
     role: Role,
+    concern: Option<Concern>,
     agent: &Agent,
     home: &Home,
     material: &Path,
 ) -> Result<Prompt, Refusal> {
-    let briefing = Briefing::new(feature, role, agent, home, material);
+    let briefing = Briefing::new(feature, role, concern, agent, home, material);
     let templates = load(&feature.settings.prompts)?;
     let render = |name: &str| templates.get_template(name)?.render(&briefing.values);
     let (whole, next_message) = (render(&format!("{role}.md")), render("resume.md"));

@@ -27,7 +27,7 @@ fn check(works: &[Work], running: usize, arrange: impl FnOnce(&mut Scene), expec
         free_bytes: scene.free_bytes,
     };
     let (waiting, running) = scene.queue.split_at(works.len() - running);
-    let running: Vec<_> = running.iter().map(|(_, job)| job).collect();
+    let running: Vec<_> = running.iter().map(|(feature, job)| (feature, job)).collect();
     let schedule =
         conditions.schedule(&running, waiting.iter().map(|(feature, job)| (feature, job)).collect());
 
@@ -82,11 +82,11 @@ fn a_spent_day_holds_only_agents_and_a_full_disk_all_but_what_makes_room() {
 }
 
 fn agent(name: &str) -> Work {
-    Work::Agent { role: Role::Implement, agent: named(name), task: None }
+    Work::Agent { role: Role::Implement, agent: named(name), task: None, concern: None }
 }
 
 fn test() -> Work {
-    Work::Check { command: "test".into(), task: None }
+    Work::Check { command: "test".into(), task: None, on: Subject::Work }
 }
 
 fn named(name: &str) -> Agent {
@@ -116,8 +116,15 @@ fn feature(id: u32, limits: Limits) -> Feature {
         worktree: "/worktree".into(),
         port: 20_000,
         after: None,
+        stack: false,
         not_before: None,
+        push_remote: None,
+        has_forge: false,
+        from_nothing: false,
+        issue: None,
+        pull_template: None,
+        adopted: None,
     };
     let settings = Settings { limits, ..Settings::with_agent(named("a")) };
-    Feature::fold(&create(origin, settings, None, Timestamp::from_second(id.into()).unwrap())).unwrap()
+    Feature::fold(&create(origin, settings, Outset::Request, Timestamp::from_second(id.into()).unwrap())).unwrap()
 }

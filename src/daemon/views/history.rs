@@ -16,7 +16,7 @@ pub fn history(events: &[Event], now: Timestamp) -> Option<History> {
     let mut elapsed: BTreeMap<Phase, u64> = BTreeMap::new();
     let mut entered_at = feature.created_at;
     for event in events {
-        if let Fact::PhaseEntered { .. } = event.fact {
+        if let Fact::PhaseEntered { .. } | Fact::Rewound { .. } = event.fact {
             *elapsed.entry(feature.phase).or_default() += seconds(entered_at, event.at);
             entered_at = event.at;
         }
@@ -64,6 +64,8 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
     let task = || feature.effort.as_ref().map(|effort| effort.task.to_string());
     Some(match fact {
         Fact::Created { .. } => "Created".to_owned(),
+        Fact::AtSeat { what, .. } => return describe(what, feature),
+        Fact::PhaseEntered { phase: Phase::Done } if feature.was_closed() => "Closed on the forge".to_owned(),
         Fact::PhaseEntered { phase: Phase::Done } => "Merged".to_owned(),
         Fact::PhaseEntered { phase } if *phase != Phase::Published => format!("Began {phase}"),
         Fact::JobClosed { job, summary, .. } => {
@@ -95,8 +97,38 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::TaskDropped => format!("You dropped task {}", task()?),
         Fact::ReviewOverruled => "You overruled the reviewer".to_owned(),
         Fact::Published { publication } => published(publication, !feature.has_no_checks()),
+        Fact::TasksAdded { tasks, source } if !matches!(source, TaskSource::Plan | TaskSource::Request) => {
+            format!("Added {}", listed(tasks.iter().map(|task| format!("{} ({})", task.id, task.title))))
+        }
+        Fact::TaskEdited { spec } => format!("You edited task {}", spec.id),
+        Fact::TasksDropped { tasks } if !tasks.is_empty() => format!("You dropped {}", listed(tasks)),
+        Fact::TaskReopened { task } => format!("Task {task} is reopened: later work broke its check"),
+        Fact::RefactorWanted { request } => format!("You asked for a refactoring: {request}"),
+        Fact::DocumentEdited { .. } => "You edited a document".to_owned(),
+        Fact::BaselineSettled { waived: true } => "You waived the checks that fail on the base".to_owned(),
+        Fact::SecretsWaived { .. } => "You waived what looks like a secret".to_owned(),
+        Fact::Guarded { paths, hooks, .. } => format!("Waits for you: {}", listed(paths.iter().chain(hooks))),
+        Fact::EditsUndone { by, paths } => format!("Undid the edits of `{by}` to {}", listed(paths)),
+        Fact::PullSeen { state } => {
+            let before = feature.following.state.as_ref().map(|it| (&it.head, it.ci_state()));
+            let ci = state.ci_state().filter(|_| before != Some((&state.head, state.ci_state())))?;
+            format!("CI on {}: {ci}", state.head.short())
+        }
+        Fact::Stacked { on, .. } => format!("Stacked on feature {}", on.feature),
+        Fact::Rewound { to, saved } => {
+            let what = match to {
+                Waypoint::Phase(phase) => format!("You rewound to {phase}"),
+                Waypoint::Task(task) => format!("You rewound to task {task}"),
+                Waypoint::Undo => "You undid the rewind".to_owned(),
+            };
+            format!("{what}. The work as it was is in {saved}")
+        }
         _ => return None,
     })
+}
+
+fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 fn seconds(from: Timestamp, to: Timestamp) -> u64 {

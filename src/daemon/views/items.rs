@@ -1,5 +1,7 @@
 //! Inbox items, each with all that a person needs in order to answer it.
 
+use std::collections::BTreeSet;
+
 use crate::api::{Ask, Choice, ItemView, text};
 use crate::lifecycle::commons::Halt;
 use crate::lifecycle::markdown::{self, join, section};
@@ -59,7 +61,7 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
         let (before, after) = (format!("{before}\n"), format!("{current}\n"));
         similar::TextDiff::from_lines(&before, &after).unified_diff().to_string()
     });
-    let task = feature.active_task().filter(|_| gate == Gate::Task).map(|task| task.spec.id.clone());
+    let task = feature.active_task().filter(|_| matches!(gate, Gate::Task | Gate::Paths)).map(|task| task.spec.id.clone());
     let (title, document) = match (gate, &task) {
         (Gate::Task, Some(task)) => (format!("Approve task {task}"), task_report(feature)),
         (Gate::Publish, _) => {
@@ -71,23 +73,53 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
                 join([current, "---".to_owned(), evidence]),
             )
         }
+        (Gate::Paths, _) => guarded(feature),
+        (Gate::Plan, _) => ("Approve the plan".to_owned(), join([current, open_critique(feature)])),
         (Gate::Inquiry, _) => ("Approve the brief".to_owned(), current),
         _ => (format!("Approve the {gate}"), current),
     };
     (title, Ask::Gate { gate, document, changes, task })
 }
 
+fn open_critique(feature: &Feature) -> String {
+    let last = feature.documents.critiques.last().filter(|critique| critique.blocks());
+    section("What the critics still object to", last.map(|it| markdown::objections(it, &[])).unwrap_or_default())
+}
+
+fn guarded(feature: &Feature) -> (String, String) {
+    let Some(Guard { job, paths, hooks, .. }) = &feature.workspace.guard else { return Default::default() };
+    let list = |paths: &BTreeSet<String>| markdown::bullets(paths.iter().map(|path| markdown::code(path)));
+    let outside = (!hooks.is_empty()).then(|| {
+        format!(
+            "{}\n\nThese are outside the worktree, so they are in no diff, and cogway will not put them back: look at \
+             them, and mend them before you reply. The earlier ones are in `jobs/{}/{}/hooks` in cogway's home.",
+            list(hooks), job.feature, job.number
+        )
+    });
+    let names: Vec<_> = paths.iter().chain(hooks).map(String::as_str).collect();
+    let document = join([
+        "These changed while an agent worked. No hook, check or agent of this feature runs until you have \
+         decided. If you reject them, the guarded files are put back and the rest of the work stays.".to_owned(),
+        section("Guarded files", list(paths)),
+        section("Git hooks", outside.unwrap_or_default()),
+    ]);
+    (format!("Allow the change to {}", names.join(", ")), document)
+}
+
 fn task_report(feature: &Feature) -> String {
     let (Some(task), Some(effort)) = (feature.active_task(), &feature.effort) else { return String::new() };
-    let approval = effort.verification().and_then(|verification| verification.approval.as_ref());
+    let verification = effort.verification();
+    let shown = |review: Option<_>| review.map(|review| markdown::review_document(review, &[])).unwrap_or_default();
     join([
         format!("# {}: {}", task.spec.id, task.spec.title),
         section(
             "The implementer's report",
             effort.handoff.as_deref().map(markdown::handoff).unwrap_or_default(),
         ),
+        section("Flagged by cogway", join([markdown::flags(&feature.flags()), markdown::bullets(feature.idle_checks())])),
         section("Checks run by cogway", feature.check_results()),
-        section("Review", approval.map(|review| markdown::review_document(review, &[])).unwrap_or_default()),
+        section("QA", shown(verification.and_then(|it| it.qa.as_deref()))),
+        section("Review", shown(verification.and_then(|it| it.approval.as_deref()))),
         section("The task", task.spec.body.clone()),
     ])
 }

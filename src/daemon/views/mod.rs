@@ -28,8 +28,14 @@ pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
         repo: origin.repo.checkout.clone(),
         worktree: workspace.exists().then(|| origin.worktree.clone()),
         branch: workspace.branch.clone(),
-        base_branch: origin.base.branch.clone(),
+        base_branch: feature.base_branch().cloned(),
         base: feature.base.commit.clone(),
+        head: feature.head.commit.clone(),
+        remote: origin.base.remote.clone(),
+        remote_branch: feature.remote_branch().cloned(),
+        stacked_on: feature.following.stack.as_ref().map(|stack| stack.feature),
+        pull: feature.following.state.as_ref().map(|state| pull(feature, state)),
+        clashes: vec![],
         pull_request: match &feature.publication {
             Some(Publication::PullRequest { url, .. }) => Some(url.clone()),
             _ => None,
@@ -54,6 +60,25 @@ pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
     }
 }
 
+fn pull(feature: &Feature, state: &PullState) -> PullSummary {
+    // What was seen of an earlier commit says nothing about the one that has just been pushed.
+    let current = !feature.following.outdated;
+    PullSummary {
+        standing: state.standing,
+        ci: state.ci_state().filter(|_| current),
+        conflicts: state.conflicts && current,
+        open_comments: comments(feature).filter(|it| !it.discussion.resolved && it.task.is_none()).count(),
+    }
+}
+
+fn comments(feature: &Feature) -> impl Iterator<Item = CommentView> {
+    let discussions = feature.following.state.iter().flat_map(|state| &state.discussions);
+    discussions.zip(1..).map(|(discussion, number)| {
+        let task = discussion.remarks.last().and_then(|last| feature.following.taken.get(&last.id));
+        CommentView { number, discussion: discussion.clone(), task: task.cloned() }
+    })
+}
+
 fn wait(feature: &Feature) -> Option<Wait> {
     let reason = match (feature.waits_for, feature.wakes_at, feature.faults.is_empty()) {
         (Some(predecessor), _, _) => format!("after feature {predecessor}"),
@@ -70,12 +95,12 @@ fn phases(feature: &Feature) -> Vec<Phase> {
     let drafting = [
         (Phase::Inquiring, documents.inquiry.is_some(), true),
         (Phase::Researching, documents.research.is_some(), true),
-        (Phase::Designing, documents.design.is_some(), settings.gates.contains(&Gate::Design)),
+        (Phase::Designing, documents.design.is_some(), settings.designs()),
         (Phase::Planning, documents.plan.is_some(), true),
     ];
     let taken = drafting
         .into_iter()
-        .filter(|&(one, delivered, expected)| delivered || one == *phase || (one > *phase && expected));
+        .filter(|&(one, delivered, expected)| delivered || one == *phase || (one > *phase && expected && feature.origin.adopted.is_none()));
     taken.map(|(one, ..)| one).chain([Phase::Implementing, Phase::Reviewing, Phase::Publishing]).collect()
 }
 
@@ -85,10 +110,12 @@ pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
         job: run.job,
         command: run.command.clone(),
         task: feature.jobs.get(run.job).and_then(|job| job.work.task().cloned()),
+        on: run.on,
         exit: run.result.exit,
         flaky: run.flaky,
         current: run.tree == feature.tip().tree,
     };
+    let proven = feature.proven_tasks();
     let documents = markdown::DOCUMENTS.iter().filter(|name| feature.document(name).is_some());
     FeatureView {
         summary,
@@ -99,13 +126,19 @@ pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
         permissions: settings.permissions,
         checks: settings.checks.iter().map(|check| check.run.clone()).collect(),
         documents: documents.map(|name| (*name).to_owned()).collect(),
-        tasks: feature.graph.iter().map(|one| task(feature, one)).collect(),
+        tasks: feature.graph.iter().map(|one| task(feature, one, proven.contains(&one.spec.id))).collect(),
         jobs: feature.jobs.iter().map(job).collect(),
         check_runs: feature.evidence.runs.iter().map(run).collect(),
+        ready: feature.graph.ready().map(|task| task.spec.id.clone()).collect(),
+        findings: feature.findings.iter().cloned().collect(),
+        flags: feature.flags().into_iter().collect(),
+        ci: feature.following.state.iter().flat_map(|state| state.ci.clone()).collect(),
+        comments: comments(feature).collect(),
+        can_undo_rewind: feature.before_rewind.is_some(),
     }
 }
 
-fn task(feature: &Feature, task: &Task) -> TaskView {
+fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
     let spec = &task.spec;
     let effort = feature.effort.as_ref().filter(|effort| effort.task == spec.id);
     let handoff = effort.and_then(|effort| effort.handoff.as_ref());
@@ -118,7 +151,11 @@ fn task(feature: &Feature, task: &Task) -> TaskView {
         after: spec.after.clone(),
         parent: spec.parent.clone(),
         blockers: feature.graph.blockers(task).into_iter().cloned().collect(),
+        priority: feature.graph.priority(task),
         source: task.source,
+        passes,
+        red_before: task.before.as_ref().map(|result| !result.exit.passed()),
+        reopened: task.reopened,
         failed_attempts: effort.map_or(task.failed_attempts, |effort| effort.attempts),
         commit: match &task.state {
             TaskState::Done { parent, commit } if parent != commit => Some(commit.clone()),
@@ -138,7 +175,7 @@ fn job(job: &Job) -> JobView {
             Work::Agent { .. } => JobKind::Agent,
             Work::Check { .. } => JobKind::Check,
             Work::Setup { .. } | Work::Teardown { .. } => JobKind::Setup,
-            Work::Publish => JobKind::Forge,
+            Work::Publish | Work::Reply { .. } => JobKind::Forge,
             _ => JobKind::Git,
         },
         role: job.work.role(),

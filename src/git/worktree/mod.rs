@@ -16,7 +16,6 @@ mod overlay;
 mod plan;
 mod preserve;
 mod push;
-mod rebase;
 mod remove;
 mod replay;
 mod restore;
@@ -32,7 +31,6 @@ pub use commit::Committing;
 pub(super) use commit::sign;
 pub(super) use files::entries;
 pub use push::Pushed;
-pub use rebase::Rebasing;
 pub use replay::Replaying;
 
 use super::Repository;

@@ -19,10 +19,6 @@ pub enum Pushed {
 }
 
 impl Worktree {
-    pub async fn push(&self, remote: &str, branch: &str, commit: &Oid) -> Result<()> {
-        self.push_with_lease(remote, branch, commit, None).await.map(drop)
-    }
-
     /// Brings the remote's `branch` to `commit`, by force only while it is still at `seen`. With no `seen`,
     /// it is enough that the branch holds the commit. Sets no upstream.
     pub async fn push_with_lease(

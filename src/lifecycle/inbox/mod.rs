@@ -34,6 +34,7 @@ pub struct Item<N = Need> {
 pub enum Need {
     Questions {
         role: Role,
+        concern: Option<Concern>,
         questions: Vec<Question>,
     },
     /// The offer to skip research and planning.

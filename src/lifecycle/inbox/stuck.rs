@@ -29,6 +29,11 @@ pub enum Cause {
         command: String,
         result: CommandResult,
     },
+    /// Checks fail on the base.
+    Baseline,
+    Secret,
+    /// CI is red again, after as many fixes as are made unasked.
+    Ci,
     NothingChanged,
     PredecessorCancelled {
         feature: FeatureId,
@@ -40,6 +45,8 @@ pub enum Cause {
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Remedy {
     Retry,
+    Mend,
+    Waive,
     Check,
     Change,
     Raise,
@@ -54,6 +61,8 @@ impl Remedy {
     pub fn label(self) -> &'static str {
         match self {
             Self::Retry => "Try once more, with advice if you have any",
+            Self::Mend => "Have an agent mend it, as the first task",
+            Self::Waive => "Go on all the same, which the pull request will state",
             Self::Check => "Run the checks on the worktree as it is now",
             Self::Change => "Change the failing command, for this feature",
             Self::Raise => "Raise the limit (it doubles unless you give a figure)",
@@ -88,7 +97,9 @@ impl Cause {
             Self::Budget | Self::Tokens => vec![Raise],
             Self::Setup { .. } => vec![Retry, Change, Skip],
             Self::Teardown { .. } => vec![Retry, Skip],
-            Self::NothingChanged => vec![Retry],
+            Self::Baseline => vec![Mend, Waive, Retry, Change],
+            Self::Secret => vec![Retry, Waive, Drop],
+            Self::NothingChanged | Self::Ci => vec![Retry],
             Self::PredecessorCancelled { .. } => vec![Skip],
         };
         remedies.retain(|remedy| match remedy {
@@ -96,9 +107,10 @@ impl Cause {
             Change => self.failing_command(feature).is_some(),
             _ => true,
         });
-        if feature.workspace.removal.is_some()
-            || (feature.merging.is_some() && feature.phase == Phase::Published)
-        {
+        let broke_down = matches!(self, Self::Faults | Self::Obstructed { .. });
+        let is_rebasing = feature.effort.is_none() && (feature.rebasing.going.is_some() || !feature.rebasing.wanted.is_empty());
+        let on_an_errand = feature.interruption.is_some() || is_rebasing || feature.phase == Phase::Published;
+        if feature.workspace.removal.is_some() || *self == Self::Ci || (broke_down && on_an_errand) {
             remedies.push(Leave);
         }
         if !feature.is_over() {
@@ -129,6 +141,9 @@ impl Cause {
             Self::Obstructed { error } => error.message.lines().next().unwrap_or_default().to_owned(),
             Self::Setup { .. } => "The set-up command failed".to_owned(),
             Self::Teardown { .. } => "The teardown command failed".to_owned(),
+            Self::Baseline => "The checks fail before any work is done".to_owned(),
+            Self::Secret => "The change holds what looks like a secret".to_owned(),
+            Self::Ci => format!("CI is red, after {} tries at mending it", feature.following.ci_fixes),
             Self::NothingChanged => "Nothing was changed, so there is nothing to publish".to_owned(),
             Self::PredecessorCancelled { feature } => {
                 format!("It was to follow feature {feature}, which was cancelled")
@@ -153,6 +168,14 @@ impl Cause {
             Self::Setup { command, result } | Self::Teardown { command, result } => {
                 parts.push(markdown::failed_command(command, result));
             }
+            Self::Baseline => parts.push(feature.red_baseline()),
+            Self::Secret if feature.effort.is_some() => parts.push(markdown::secrets(&feature.secrets())),
+            Self::Secret => parts.push(format!(
+                "{}\n\nA push carries every commit, so a later one that removes it is not enough. Rewind to before \
+                 the commit that added it, or revoke the secret and waive this.",
+                markdown::secrets(&feature.secrets())
+            )),
+            Self::Ci => parts.push(markdown::ci_failures(feature.red_ci())),
             Self::NothingChanged => parts.extend(last_word(feature)),
             Self::Tokens => parts.push(format!(
                 "Agents that report no cost have used {} tokens. With `prices` in an agent's settings, later features count them in dollars.",
@@ -170,6 +193,9 @@ impl Cause {
     pub(crate) fn failing_command(&self, feature: &Feature) -> Option<String> {
         if let Self::Setup { command, .. } = self {
             return Some(command.clone());
+        }
+        if *self == Self::Baseline {
+            return feature.evidence.baseline.red.keys().next().cloned();
         }
         let (task, settings) = (feature.active_task()?, &feature.settings);
         let own = feature.graph.lineage(task).filter_map(|task| task.spec.check.as_ref());
@@ -243,7 +269,7 @@ fn struggle(feature: &Feature) -> Vec<String> {
             let last = feature.evidence.rejections().next_back();
             (
                 rounds.collect(),
-                last.map(|round| markdown::objections(&round.review, feature.documents.criteria())),
+                last.map(|round| markdown::objections(&round.review, &feature.documents.criteria())),
             )
         }
     };

@@ -14,7 +14,6 @@ pub const MAX_PAYLOAD_BYTES: usize = 4 << 20;
 pub const MAX_NOTE_BYTES: usize = 16 << 10;
 pub const MAX_TASKS: usize = 10_000;
 const MAX_QUESTIONS: usize = 4;
-const MAX_TASK_ID_CHARS: usize = 64;
 
 /// What a job's `submit` must satisfy. Every error is written for the agent that has to mend it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,9 +25,31 @@ pub struct Contract {
     pub tasks: BTreeSet<TaskId>,
     /// How many more tasks the agent may add.
     pub new_tasks: usize,
+    /// A plan goes on from an earlier part, which had its document and criteria.
+    pub continues: bool,
+    /// Whether another part may follow a plan.
+    pub may_continue: bool,
+    /// The files that an approval has to justify.
+    pub flagged: BTreeSet<String>,
+    /// What a person has overruled, by number, which may not be raised again.
+    pub overruled: BTreeMap<u32, Finding>,
 }
 
 impl Contract {
+    /// The contract of a role in a feature that has nothing yet.
+    pub fn of(role: Role) -> Self {
+        Self {
+            role,
+            criteria: 0,
+            tasks: BTreeSet::new(),
+            new_tasks: 0,
+            continues: false,
+            may_continue: false,
+            flagged: BTreeSet::new(),
+            overruled: BTreeMap::new(),
+        }
+    }
+
     pub fn accept(&self, payload: Value) -> Result<Submission, String> {
         Ok(match self.role {
             Role::Inquire => Submission::Inquiry(parse::<Inquiry>(payload)?.checked()?),
@@ -43,9 +64,9 @@ impl Contract {
                 all_filled("criteria", &design.criteria)?;
                 Submission::Design(design)
             }
-            Role::Plan => Submission::Plan(Plan::accept(payload)?),
+            Role::Plan => Submission::Plan(self.checked_plan(payload)?),
             Role::Implement => Submission::Work(self.checked_handoff(parse(payload)?)?),
-            Role::ReviewTask | Role::Review => Submission::Review(self.checked_review(parse(payload)?)?),
+            Role::Critic | Role::ReviewTask | Role::Review | Role::Qa => Submission::Review(self.checked_review(parse(payload)?)?),
             Role::Describe => {
                 let description: Description = parse(payload)?;
                 one_line("title", &description.title)?;
@@ -53,6 +74,18 @@ impl Contract {
                 Submission::Description(description)
             }
         })
+    }
+
+    fn checked_plan(&self, mut payload: Value) -> Result<Plan, String> {
+        if let Some(fields) = payload.as_object_mut().filter(|_| self.continues) {
+            fields.entry("document").or_insert("".into());
+            fields.entry("criteria").or_insert(Value::Array(vec![]));
+        }
+        let plan = parse::<Plan>(payload)?.checked_beside(&self.tasks)?;
+        if plan.more && !self.may_continue {
+            return Err("No further part can follow this one. Leave `more` out.".to_owned());
+        }
+        Ok(plan)
     }
 
     fn checked_handoff(&self, handoff: Handoff) -> Result<Handoff, String> {
@@ -71,6 +104,10 @@ impl Contract {
         filled("summary", &review.summary)?;
         for finding in &review.findings {
             filled("findings.title", &finding.title)?;
+            let mut overruled = self.overruled.iter();
+            if let Some((number, _)) = overruled.find(|(number, one)| finding.is_again(**number, one)) {
+                return Err(format!("The person has overruled finding {number}. Leave it out."));
+            }
         }
         if self.role == Role::Review {
             let covered: BTreeSet<_> = review.criteria.iter().map(|result| result.number).collect();
@@ -92,6 +129,18 @@ impl Contract {
                         unjustified test change. Give the verdict `changes`, or withdraw the objection."
                 .to_owned());
         }
+        // Minor findings never send work back, so `changes` with only those is an approval too.
+        if !review.blocks() {
+            let unjustified = self.flagged.iter().filter(|path| review.justification(path).is_none());
+            let unjustified: Vec<_> = unjustified.map(String::as_str).collect();
+            if !unjustified.is_empty() {
+                return Err(format!(
+                    "cogway has flagged these files, and `test_changes` must say why each is justified before \
+                     the work can pass: {}. If one is not, say so there, and give the verdict `changes`.",
+                    unjustified.join(", ")
+                ));
+            }
+        }
         Ok(review)
     }
 }
@@ -109,12 +158,18 @@ impl Plan {
         parse::<Self>(payload)?.checked()
     }
 
+    /// A whole plan, as a person gives it.
     pub fn checked(self) -> Result<Self, String> {
+        Self { more: false, ..self }.checked_beside(&BTreeSet::new())
+    }
+
+    fn checked_beside(self, existing: &BTreeSet<TaskId>) -> Result<Self, String> {
         all_filled("criteria", &self.criteria)?;
-        if !(1..=MAX_TASKS).contains(&self.tasks.len()) {
-            return Err(format!("`tasks` must hold 1 to {MAX_TASKS} tasks, not {}.", self.tasks.len()));
+        let room = MAX_TASKS.saturating_sub(existing.len());
+        if !(1..=room).contains(&self.tasks.len()) {
+            return Err(format!("`tasks` must hold 1 to {room} tasks, not {}.", self.tasks.len()));
         }
-        check_tasks(&self.tasks, &BTreeSet::new())?;
+        check_tasks(&self.tasks, existing)?;
         Ok(self)
     }
 }
@@ -150,66 +205,6 @@ impl Note {
     }
 }
 
-/// Checks that `tasks`, added to the `existing` ones, make a graph that can be finished.
-fn check_tasks(tasks: &[TaskSpec], existing: &BTreeSet<TaskId>) -> Result<(), String> {
-    let mut by_id = BTreeMap::new();
-    for task in tasks {
-        let id = &task.id;
-        let plain = |letter: char| !letter.is_whitespace() && !letter.is_control();
-        if id.0.is_empty() || id.0.chars().count() > MAX_TASK_ID_CHARS || !id.0.chars().all(plain) {
-            return Err(format!(
-                "The task id {:?} must be 1 to {MAX_TASK_ID_CHARS} characters with no spaces.",
-                id.0
-            ));
-        }
-        if existing.contains(id) || by_id.insert(id, task).is_some() {
-            return Err(format!("The task id `{id}` is used twice."));
-        }
-        one_line(&format!("title of task {id}"), &task.title)?;
-        if let Some(check) = &task.check {
-            filled(&format!("check of task {id}"), check)?;
-        }
-    }
-    for task in tasks {
-        let id = &task.id;
-        if let Some(unknown) = task.after.iter().find(|id| !by_id.contains_key(id) && !existing.contains(id))
-        {
-            return Err(format!("Task `{id}` comes after `{unknown}`, and there is no such task."));
-        }
-        if let Some(unknown) = task.parent.as_ref().filter(|id| !by_id.contains_key(id)) {
-            return Err(format!("Task `{id}` has the parent `{unknown}`, which is not among these tasks."));
-        }
-    }
-    match find_cycle(tasks) {
-        None => Ok(()),
-        Some(cycle) => Err(format!("These tasks wait for each other in a cycle: {}.", cycle.join(", "))),
-    }
-}
-
-/// Each task has a start and a finish. A start waits for the finish of each task in `after` and for
-/// the parent's start; a finish waits for its own start and the finish of each child.
-fn find_cycle(tasks: &[TaskSpec]) -> Option<Vec<&str>> {
-    let index: BTreeMap<_, _> = tasks.iter().enumerate().map(|(index, task)| (&task.id, index)).collect();
-    let (start, finish) = (|task: usize| 2 * task, |task: usize| 2 * task + 1);
-    let mut waits = petgraph::graphmap::DiGraphMap::<usize, ()>::new();
-    for (this, task) in tasks.iter().enumerate() {
-        waits.add_edge(finish(this), start(this), ());
-        for &earlier in task.after.iter().filter_map(|id| index.get(id)) {
-            waits.add_edge(start(this), finish(earlier), ());
-        }
-        if let Some(&parent) = task.parent.as_ref().and_then(|id| index.get(id)) {
-            if parent == this {
-                return Some(vec![&task.id.0]);
-            }
-            waits.add_edge(start(this), start(parent), ());
-            waits.add_edge(finish(parent), finish(this), ());
-        }
-    }
-    let knot = petgraph::algo::kosaraju_scc(&waits).into_iter().find(|nodes| nodes.len() > 1)?;
-    let members: BTreeSet<_> = knot.iter().map(|node| node / 2).collect();
-    Some(members.iter().take(10).map(|&task| tasks[task].id.0.as_str()).collect())
-}
-
 /// Refuses unknown fields too: a misspelt `after` or `check` would otherwise vanish silently.
 fn parse<T: DeserializeOwned>(payload: Value) -> Result<T, String> {
     let mut unknown = None;
@@ -225,7 +220,7 @@ fn parse<T: DeserializeOwned>(payload: Value) -> Result<T, String> {
     }
 }
 
-fn filled(field: &str, text: &str) -> Result<(), String> {
+pub(super) fn filled(field: &str, text: &str) -> Result<(), String> {
     if text.trim().is_empty() {
         return Err(format!("`{field}` is empty."));
     }
@@ -239,7 +234,7 @@ fn all_filled(field: &str, texts: &[String]) -> Result<(), String> {
     texts.iter().enumerate().try_for_each(|(index, text)| filled(&format!("{field}[{index}]"), text))
 }
 
-fn one_line(field: &str, text: &str) -> Result<(), String> {
+pub(super) fn one_line(field: &str, text: &str) -> Result<(), String> {
     filled(field, text)?;
     if text.trim().contains('\n') {
         return Err(format!("`{field}` must be one line."));

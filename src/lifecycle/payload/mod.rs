@@ -1,12 +1,14 @@
 //! What agents hand in. Doc comments on these types become the schemas that agents read.
 
 mod contract;
+mod tasks;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TaskId;
 pub use contract::*;
+pub(super) use tasks::check_tasks;
 
 /// A role's result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +77,9 @@ pub struct Plan {
     /// Statements that can each be shown true or false of the finished feature.
     pub criteria: Vec<String>,
     pub tasks: Vec<TaskSpec>,
+    /// True if the plan is too long for one call, and more tasks follow in the next.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub more: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -94,6 +99,9 @@ pub struct TaskSpec {
     /// The id of a task that only groups this one with others.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<TaskId>,
+    /// Of the tasks that are ready, the one with the lowest goes first. The default is 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -144,7 +152,7 @@ pub struct Review {
     /// One entry for each acceptance criterion, where the prompt lists any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub criteria: Vec<CriterionResult>,
-    /// Existing tests that the change removed, skipped or weakened.
+    /// One entry for each file that cogway has flagged, and for any other test that was weakened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub test_changes: Vec<TestChange>,
 }
@@ -166,6 +174,9 @@ pub struct Finding {
     pub path: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// The number of the earlier finding that this one is, if that still stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -209,16 +220,28 @@ impl Review {
         let weakens_tests = self.test_changes.iter().any(|change| !change.justified);
         self.verdict == Verdict::Changes && (unmet || weakens_tests || !only_minor)
     }
+
+    /// Why the reviewer holds the change to a flagged file to be right, if it does.
+    pub fn justification(&self, path: &str) -> Option<&str> {
+        let change = self.test_changes.iter().find(|change| change.path.trim_start_matches("./") == path)?;
+        Some(change.why.trim()).filter(|why| change.justified && !why.is_empty())
+    }
 }
 
 impl Finding {
     pub fn blocks(&self) -> bool {
         self.severity != Severity::Minor
     }
+
+    /// Whether this is `earlier`, the finding with that `number`, once more.
+    pub fn is_again(&self, number: u32, earlier: &Self) -> bool {
+        let same_title = self.title.trim().to_lowercase() == earlier.title.trim().to_lowercase();
+        self.repeats == Some(number) || (same_title && self.path == earlier.path)
+    }
 }
 
 impl TaskSpec {
     pub fn new(id: TaskId, title: String, body: String) -> Self {
-        Self { id, title, body, check: None, after: vec![], parent: None }
+        Self { id, title, body, check: None, after: vec![], parent: None, priority: None }
     }
 }

@@ -1,6 +1,6 @@
 //! How each fact changes the state. Nothing here may judge: a stored log must fold the same for ever.
 
-use super::super::payload::WorkStatus;
+use super::super::payload::{Submission, WorkStatus};
 use super::*;
 
 impl Feature {
@@ -9,13 +9,8 @@ impl Feature {
         self.updated_at = at;
         match event.fact.clone() {
             Fact::Created { origin, settings } => *self = Self::new(origin, settings, at),
-            Fact::SettingsChanged { settings } => self.settings = settings,
-            Fact::PhaseEntered { phase } => {
-                self.phase = phase;
-                self.documents.begin_phase();
-                self.thread = Thread::default();
-                self.evidence.red_once = None;
-            }
+            Fact::SettingsChanged { settings } | Fact::ScaffoldAdopted { settings } => self.settings = settings,
+            Fact::PhaseEntered { phase } => self.begin_phase(phase),
             Fact::Paused => self.standing = Standing::Paused,
             Fact::Resumed => {
                 self.standing = Standing::Going;
@@ -28,6 +23,8 @@ impl Feature {
             Fact::Released => self.waits_for = None,
             Fact::Postponed { until } => self.wakes_at = Some(until),
             Fact::Woke => self.wakes_at = None,
+            Fact::Interrupted { by } => self.interruption = Some(by),
+            Fact::InterruptionEnded => self.interruption = None,
 
             Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, at),
             Fact::JobReassigned { job, agent: stand_in } => self.jobs.update(job, |job| {
@@ -73,7 +70,18 @@ impl Feature {
                 self.workspace.removal = self.workspace.removal.map(|_| Removal::TornDown);
                 self.workspace.outdate_setup();
             }
+            Fact::Guarded { job, since, paths, hooks } => self.workspace.guard(job, since, paths, hooks),
+            Fact::GuardRefused => self.workspace.guard.iter_mut().for_each(|guard| guard.refused = true),
+            Fact::GuardLifted => self.workspace.guard = None,
+            Fact::EditsUndone { by, paths } => self.evidence.undone.extend(paths.into_iter().map(|path| (by, path))),
 
+            Fact::AtSeat { concern, what } => {
+                let (own, main) = (self.thread_of(Some(concern)), std::mem::take(&mut self.thread));
+                self.thread = own;
+                self.apply(&Event { at, fact: *what });
+                self.seats.entry(concern).or_default().thread = std::mem::replace(&mut self.thread, main);
+            }
+            Fact::SeatFilled { concern, review } => self.seats.entry(concern).or_default().verdict = Some(review),
             Fact::ConversationNamed { conversation } => {
                 if conversation.role.writes() {
                     self.implementer = Some(conversation.clone());
@@ -85,8 +93,7 @@ impl Feature {
             Fact::CuesHeard => self.thread.cues.clear(),
             Fact::Noted { text } => self.thread.notes.push_back(text),
             Fact::Told { text } => {
-                let task = self.effort.as_ref().map(|effort| effort.task.clone());
-                self.messages.push_back(Message { text, phase: self.phase, task });
+                self.messages.push_back(Message { text, phase: self.phase, task: self.active_id() });
             }
             Fact::Answered { answers } => {
                 self.thread.assumed_rounds += u32::from(answers.iter().any(|answer| answer.assumed));
@@ -99,7 +106,7 @@ impl Feature {
                 self.inbox.close(item);
                 if by == Decider::Person {
                     self.just_answered = true;
-                    self.workspace.disturbances = 0;
+                    (self.workspace.disturbances, self.following.overtaken) = (0, 0);
                 }
             }
 
@@ -107,10 +114,40 @@ impl Feature {
             Fact::Researched { research } => self.redraft(|documents| documents.research = Some(research)),
             Fact::Designed { design } => self.redraft(|documents| documents.design = Some(design)),
             Fact::Planned { plan } => {
-                self.graph = Graph::default();
-                self.graph.add(plan.tasks.clone(), TaskSource::Plan);
-                self.redraft(|documents| documents.plan = Some(plan));
+                self.redraft(|documents| (documents.plan, documents.plan_parts) = (Some(plan.clone()), 1));
+                self.graph.replan(plan.tasks.clone(), true);
             }
+            Fact::PlanExtended { part } => {
+                self.documents.extend_plan(&part);
+                self.documents.plan_parts += 1;
+                self.graph.replan(part.tasks.clone(), false);
+                self.documents.progress = if part.more { Progress::Wanted } else { Progress::Delivered };
+            }
+            Fact::PlanCriticised { review, revise } => {
+                self.documents.critiques.push(review);
+                self.documents.critics_done = !revise;
+                self.documents.progress = if revise { Progress::Wanted } else { Progress::Delivered };
+                self.seats.clear();
+            }
+            Fact::RefactorWanted { request } => self.documents.wanted_refactors.push(request),
+            Fact::RefactorBegun => {
+                let request = self.documents.wanted_refactors.drain(..).collect::<Vec<_>>().join("\n\n");
+                self.documents.refactor = Some(Refactor { request, plan: None });
+            }
+            Fact::RefactorPlanned { plan } => {
+                self.redraft(|documents| documents.refactor.iter_mut().for_each(|it| it.plan = Some(plan.clone())));
+            }
+            Fact::RefactorAdopted => {
+                let plan = self.documents.refactor.take().and_then(|refactor| refactor.plan);
+                self.documents.added_criteria.extend(plan.iter().flat_map(|plan| plan.criteria.clone()));
+            }
+            Fact::DocumentEdited { document } => {
+                if let Submission::Plan(plan) = &document {
+                    self.graph.replan(plan.tasks.clone(), true);
+                }
+                self.documents.put(document);
+            }
+            Fact::DescriptionKept => self.documents.progress = Progress::Delivered,
             Fact::Described { description } => {
                 self.redraft(|documents| documents.description = Some(description));
             }
@@ -121,14 +158,27 @@ impl Feature {
                 self.documents.replies.push(text);
             }
 
-            Fact::TasksAdded { tasks, source } => self.graph.add(tasks, source),
+            Fact::TasksAdded { tasks, source } => {
+                let added_by = self.active_id().filter(|_| source == TaskSource::Agent);
+                self.graph.add(tasks, source, added_by);
+            }
             Fact::TaskStarted { task } => {
                 self.graph.update(&task, |task| task.state = TaskState::Active);
-                self.effort = Some(Effort::new(task, self.workspace.position.tree.clone()));
+                self.effort = Some(Effort::new(task, self.workspace.position.tree.clone(), self.mark()));
                 self.thread = Thread::default();
             }
+            Fact::TaskEdited { spec } => self.graph.reword(spec),
+            Fact::TaskRestarted => {
+                self.update_effort(|effort| effort.stage = Stage::Implement);
+                self.thread = Thread { notes: self.thread.notes.clone(), ..Thread::default() };
+            }
+            Fact::TaskMoved { task, before } => self.graph.move_before(&task, &before),
+            Fact::TasksDropped { tasks } => {
+                tasks.iter().for_each(|task| self.graph.update(task, |task| task.state = TaskState::Dropped));
+            }
+            Fact::TaskReopened { task } => self.graph.update(&task, |task| task.reopened = true),
             Fact::TaskCheckChanged { task, check } => {
-                self.graph.update(&task, |task| Arc::make_mut(&mut task.spec).check = check);
+                self.graph.update(&task, |task| (Arc::make_mut(&mut task.spec).check, task.before) = (check, None));
             }
             Fact::CheckApproved { command } => {
                 self.evidence.approved_checks.insert(command);
@@ -142,11 +192,12 @@ impl Feature {
                 self.update_effort(|effort| effort.stage = Stage::Commit);
                 self.thread = Thread::default();
             }
-            Fact::Committed { commit, total } => {
+            Fact::Committed { commit, total, inspection } => {
                 self.stat = total;
                 self.evidence.red_once = None;
-                self.update_effort(|effort| effort.stage = Stage::Verify(Verification::of(commit)));
+                self.update_effort(|effort| effort.stage = Stage::Verify(Verification::of(commit, inspection)));
             }
+            Fact::NewTestsTried { failed } => self.update_verification(|it| it.new_tests_failed = Some(failed)),
             Fact::SetBack { setback } => {
                 self.update_effort(|effort| effort.set_back(setback));
                 self.thread.start_afresh();
@@ -157,31 +208,88 @@ impl Feature {
                 self.end_effort(TaskState::Dropped);
             }
 
-            Fact::CheckRan { job, tree, command, result } => self.evidence.record(job, tree, command, result),
-            Fact::TaskReviewed { review } => {
-                self.update_effort(|effort| effort.record_review(review));
+            Fact::CheckRan { job, tree, command, on, result } => self.record_check(job, tree, command, on, result),
+            Fact::BaselineRed { job, command, result } => {
+                self.evidence.red_once = None;
+                self.evidence.baseline.red.insert(command, (job, result));
+            }
+            Fact::BaselineRetried => self.evidence.baseline = Baseline { retried: true, ..Baseline::default() },
+            Fact::BaselineSettled { waived } => {
+                (self.evidence.baseline.settled, self.evidence.baseline.waived) = (true, waived);
+            }
+            Fact::Inspected { inspection } => self.evidence.record_inspection(&self.base, &self.head, inspection),
+            Fact::SecretsWaived { secrets } => self.evidence.waived_secrets.extend(secrets),
+            Fact::ScreenshotsKept { job, files } => drop(self.evidence.screenshots.insert(job, files)),
+            Fact::TaskReviewed { by, review } => {
+                self.update_effort(|effort| effort.record_review(by, review));
                 self.thread = Thread::default();
             }
-            Fact::FeatureReviewed { review } => {
-                self.evidence.record_review(&self.base, &self.head, review);
-                self.thread = Thread::default();
+            Fact::FeatureReviewed { by, review } => {
+                self.evidence.record_review(by, &self.base, &self.head, review);
+                (self.thread, self.seats) = Default::default();
             }
             Fact::ReviewOverruled => match &mut self.effort {
                 Some(effort) => effort.overrule(),
                 None => self.evidence.overrule(),
             },
+            Fact::FindingsRaised { by, findings } => self.findings.raise(by, self.active_id(), findings),
+            Fact::FindingsClosed { numbers, state } => self.findings.close(&numbers, state),
 
-            Fact::Published { publication } => self.publication = Some(publication),
-            Fact::MergeRequested => (self.merging, self.rebases) = (Some(Merging::Ready), 0),
-            Fact::MergeAbandoned => self.merging = None,
-            Fact::BaseMoved => self.merging = self.merging.map(|_| Merging::NeedsRebase),
-            Fact::Rebased { base, head } => {
-                self.workspace.position = Position::from(&head);
-                (self.base, self.head) = (base, head);
-                self.rebases += 1;
-                self.merging = self.merging.map(|_| Merging::Ready);
+            Fact::Published { publication } => self.record_publication(publication),
+            Fact::PullSeen { state } => (self.following.state, self.following.outdated) = (Some(state), false),
+            Fact::CiAnswered { fixing } => {
+                self.following.ci_answered = Some(self.head.commit.clone());
+                self.following.ci_fixes += u32::from(fixing);
             }
+            Fact::CommentTaken { discussion, remarks, task, by } => self.following.take(discussion, remarks, task, by),
+            Fact::CommentAnswered { task } => drop(self.following.owed.remove(&task)),
+            Fact::Stacked { on, base } => {
+                self.following.stack = Some(on);
+                self.workspace.position = Position::from(&base);
+                (self.head, self.base) = (base.clone(), base);
+            }
+            Fact::Unstacked => self.following.stack = None,
+            Fact::MergeRequested => (self.merging, self.following.overtaken) = (true, 0),
+            Fact::MergeAbandoned => self.merging = false,
+            Fact::Overtaken => self.following.overtaken += 1,
+
+            Fact::RebaseWanted { aim } => self.rebasing.wanted.extend([aim]),
+            Fact::RebaseBegun { aim, replay } => self.begin_rebase(aim, replay),
+            Fact::RebaseConflicted { replay, conflict } => {
+                if let Some(going) = &mut self.rebasing.going {
+                    (going.replay, going.conflict) = (replay, Some(conflict));
+                }
+            }
+            Fact::ConflictResolved => {
+                let commit = self.head.commit.clone();
+                self.end_effort(TaskState::Done { parent: commit.clone(), commit });
+            }
+            Fact::Rebased { replay, changed, total } => self.finish_rebase(&replay, changed, total),
+            Fact::RebaseDropped { aim } => {
+                self.rebasing.wanted.remove(&aim);
+                self.rebasing.going = None;
+                if aim == Aim::Restore {
+                    self.rebasing.theirs_held = self.rebasing.theirs.len();
+                }
+            }
+            Fact::Rewound { to, .. } => self.rewind(to),
         }
+    }
+
+    pub(super) fn begin_phase(&mut self, phase: Phase) {
+        self.phase = phase;
+        self.documents.begin_phase();
+        (self.thread, self.seats) = Default::default();
+        self.evidence.red_once = None;
+    }
+
+    fn record_check(&mut self, job: JobId, tree: Oid, command: String, on: Subject, result: CommandResult) {
+        match (on, self.active_id()) {
+            (Subject::Before, Some(task)) => self.graph.update(&task, |task| task.before = Some(result.clone())),
+            (Subject::OldCode, _) => self.update_verification(|it| it.on_old_code.push((command.clone(), result.clone()))),
+            _ => {}
+        }
+        self.evidence.record(job, tree, command, on, result);
     }
 
     fn redraft(&mut self, replace: impl FnOnce(&mut Documents)) {
@@ -189,18 +297,22 @@ impl Feature {
             self.documents.superseded = self.phase_document().map(Arc::from);
         }
         replace(&mut self.documents);
-        self.documents.progress = Progress::Delivered;
+        self.documents.progress = if self.documents.awaits_part() { Progress::Wanted } else { Progress::Delivered };
         self.thread.notes.clear();
     }
 
     fn pass_gate(&mut self, gate: Gate, by: Decider) {
-        if gate == Gate::Task {
-            return self.update_effort(Effort::pass_gate);
+        match gate {
+            Gate::Task => self.update_verification(|verification| verification.gate_passed = true),
+            Gate::Paths => {
+                let allowed = self.workspace.guard.take().into_iter();
+                self.evidence.allowed_paths.extend(allowed.flat_map(|guard| guard.paths.into_iter().chain(guard.hooks)));
+            }
+            _ => self.documents.progress = Progress::Passed,
         }
-        self.documents.progress = Progress::Passed;
         if gate == Gate::Plan && by == Decider::Person {
-            let checks = self.graph.iter().filter_map(|task| task.spec.check.clone());
-            self.evidence.approved_checks.extend(checks);
+            let shown = self.plan_at_hand().into_iter().flat_map(|plan| plan.tasks);
+            self.evidence.approved_checks.extend(shown.filter_map(|task| task.check));
         }
     }
 
@@ -215,11 +327,13 @@ impl Feature {
     }
 
     fn finish_task(&mut self) {
-        let Some(commit) = self.effort.as_ref().and_then(Effort::commit).cloned() else { return };
-        let parent = std::mem::replace(&mut self.head, commit.revision.clone());
-        self.changed.extend(commit.changed);
+        let Some(Effort { task, mark, stage: Stage::Verify(proof), .. }) = self.effort.clone() else { return };
+        let parent = std::mem::replace(&mut self.head, proof.commit.revision.clone());
+        self.changed.extend(proof.commit.changed.iter().cloned());
         self.stat_at_head = self.stat;
-        self.end_effort(TaskState::Done { parent: parent.commit, commit: commit.revision.commit });
+        let landing = Landing { task, parent, proof, base: self.base.clone(), mark };
+        self.end_effort(landing.state());
+        self.landings.push_back(landing);
     }
 
     fn end_effort(&mut self, state: TaskState) {
@@ -230,6 +344,10 @@ impl Feature {
             task.summary = effort.handoff.map(|handoff| handoff.summary.as_str().into());
         });
         self.thread = Thread::default();
+    }
+
+    fn update_verification(&mut self, change: impl FnOnce(&mut Verification)) {
+        self.update_effort(|effort| effort.verify(change));
     }
 
     fn update_effort(&mut self, change: impl FnOnce(&mut Effort)) {

@@ -1,6 +1,6 @@
 //! What each phase has delivered.
 
-use super::super::payload::{Description, Design, Inquiry, Plan, Research};
+use super::super::payload::{Description, Design, Inquiry, Plan, Research, Review, Submission};
 use super::*;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +18,23 @@ pub struct Documents {
     pub replies: Vec<String>,
     /// The version before the latest, so that its gate can show what changed.
     pub superseded: Option<Arc<str>>,
+    /// How many parts the plan has come in so far.
+    pub plan_parts: u32,
+    /// What the critics made of each version of the plan.
+    pub critiques: Vec<Arc<Review>>,
+    pub critics_done: bool,
+    /// Refactorings that wait to be planned.
+    pub wanted_refactors: Vec<String>,
+    /// The one that the planning phase is about, when it is not about the request.
+    pub refactor: Option<Refactor>,
+    /// The criteria of refactorings' plans.
+    pub added_criteria: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refactor {
+    pub request: String,
+    pub plan: Option<Arc<Plan>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,9 +46,51 @@ pub enum Progress {
 }
 
 impl Documents {
-    pub fn criteria(&self) -> &[String] {
+    pub fn criteria(&self) -> Vec<String> {
         let planned = self.plan.as_ref().map(|plan| &plan.criteria).filter(|criteria| !criteria.is_empty());
-        planned.or(self.design.as_ref().map(|design| &design.criteria)).map_or(&[], Vec::as_slice)
+        let agreed = planned.or(self.design.as_ref().map(|design| &design.criteria));
+        agreed.into_iter().flatten().chain(&self.added_criteria).cloned().collect()
+    }
+
+    /// Whether the planner has said that another part follows.
+    pub fn awaits_part(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan.more)
+    }
+
+    pub(super) fn put(&mut self, document: Submission) {
+        match document {
+            Submission::Inquiry(inquiry) => self.inquiry = Some(Arc::new(inquiry)),
+            Submission::Research(research) => self.research = Some(Arc::new(research)),
+            Submission::Design(design) => self.design = Some(Arc::new(design)),
+            Submission::Plan(plan) => self.plan = Some(Arc::new(plan)),
+            Submission::Description(description) => self.description = Some(Arc::new(description)),
+            Submission::Work(_) | Submission::Review(_) => {}
+        }
+    }
+
+    pub(super) fn extend_plan(&mut self, part: &Plan) {
+        let Some(plan) = self.plan.as_mut().map(Arc::make_mut) else { return };
+        plan.document = markdown::join([std::mem::take(&mut plan.document), part.document.clone()]);
+        plan.criteria.extend_from_slice(&part.criteria);
+        plan.tasks.extend_from_slice(&part.tasks);
+        plan.more = part.more;
+    }
+
+    /// Forgets what `phase` and those after it have delivered.
+    pub(super) fn discard_from(&mut self, phase: Phase) {
+        if phase <= Phase::Inquiring {
+            self.inquiry = None;
+        }
+        if phase <= Phase::Researching {
+            (self.research, self.shortcut) = (None, None);
+        }
+        if phase <= Phase::Designing {
+            self.design = None;
+        }
+        if phase <= Phase::Planning {
+            (self.plan, self.added_criteria) = (None, vec![]);
+        }
+        (self.refactor, self.wanted_refactors) = (None, vec![]);
     }
 
     /// Whether the present phase has delivered a version already.
@@ -43,10 +102,22 @@ impl Documents {
         self.progress = Progress::Wanted;
         self.replies.clear();
         self.superseded = None;
+        (self.critiques, self.critics_done) = (vec![], false);
     }
 }
 
 impl Phase {
+    pub fn document_name(self) -> Option<&'static str> {
+        match self {
+            Self::Inquiring => Some("brief"),
+            Self::Researching => Some("research"),
+            Self::Designing => Some("design"),
+            Self::Planning => Some("plan"),
+            Self::Publishing => Some("description"),
+            Self::Implementing | Self::Reviewing | Self::Published | Self::Done => None,
+        }
+    }
+
     /// For a phase that delivers a document: who writes it, and the gate that follows.
     pub fn authorship(self) -> Option<(Role, Gate)> {
         match self {

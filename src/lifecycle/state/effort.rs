@@ -20,6 +20,7 @@ pub struct Effort {
     pub setbacks: Vector<Setback>,
     /// The reviews that asked for changes, oldest first.
     pub rejections: Vector<Rejection>,
+    pub(super) mark: Mark,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,14 +34,21 @@ pub enum Stage {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verification {
     pub commit: Commit,
+    pub inspection: Arc<Inspection>,
+    /// Each check that has been run with the new tests on the code as it was.
+    pub on_old_code: Vec<(String, CommandResult)>,
+    /// Whether they failed there, once that is settled.
+    pub new_tests_failed: Option<bool>,
+    pub qa: Option<Arc<Review>>,
     pub approval: Option<Arc<Review>>,
     pub gate_passed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rejection {
+    pub by: Role,
     pub review: Arc<Review>,
-    pub commit: Commit,
+    pub of: Verification,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +69,16 @@ pub enum Setback {
         command: String,
         result: CommandResult,
     },
+    Secret {
+        secrets: Vec<Secret>,
+    },
+    /// No check fails when these are run on the code as it was.
+    IdleTests {
+        paths: Vec<String>,
+    },
+    Markers {
+        paths: Vec<String>,
+    },
     /// The findings are in the effort's last rejection.
     Review {
         summary: String,
@@ -80,6 +98,9 @@ impl Setback {
             Self::Blocked { summary } => format!("The agent was blocked: {}", first_line(summary)),
             Self::Hook { .. } => "The commit was rejected.".to_owned(),
             Self::Check { command, result, .. } => format!("`{command}` failed ({}).", result.exit),
+            Self::Secret { .. } => "The commit holds what looks like a secret.".to_owned(),
+            Self::IdleTests { .. } => "The new tests pass without the change.".to_owned(),
+            Self::Markers { .. } => "Conflict markers remain.".to_owned(),
             Self::Review { summary } => format!("The reviewer asked for changes: {}", first_line(summary)),
             Self::Person { text, .. } => format!("Sent back at the gate: {}", first_line(text)),
         }
@@ -87,13 +108,22 @@ impl Setback {
 }
 
 impl Verification {
-    pub(super) fn of(commit: Commit) -> Self {
-        Self { commit, approval: None, gate_passed: false }
+    pub(super) fn of(commit: Commit, inspection: Arc<Inspection>) -> Self {
+        Self { commit, inspection, on_old_code: vec![], new_tests_failed: None, qa: None, approval: None, gate_passed: false }
+    }
+
+    /// The new tests, if they pass without the change.
+    pub fn idle_tests(&self) -> &[String] {
+        if self.new_tests_failed == Some(false) { &self.inspection.new_tests } else { &[] }
+    }
+
+    fn accept(&mut self, by: Role, review: Arc<Review>) {
+        *(if by == Role::Qa { &mut self.qa } else { &mut self.approval }) = Some(review);
     }
 }
 
 impl Effort {
-    pub(super) fn new(task: TaskId, tree: Oid) -> Self {
+    pub(super) fn new(task: TaskId, tree: Oid, mark: Mark) -> Self {
         Self {
             task,
             stage: Stage::Implement,
@@ -105,6 +135,7 @@ impl Effort {
             handoff: None,
             setbacks: Vector::new(),
             rejections: Vector::new(),
+            mark,
         }
     }
 
@@ -130,24 +161,25 @@ impl Effort {
         self.stage = Stage::Implement;
     }
 
-    pub(super) fn record_review(&mut self, review: Arc<Review>) {
+    pub(super) fn record_review(&mut self, by: Role, review: Arc<Review>) {
         let Stage::Verify(verification) = &mut self.stage else { return };
         if review.blocks() {
-            self.rejections.push_back(Rejection { review, commit: verification.commit.clone() });
+            self.rejections.push_back(Rejection { by, review, of: verification.clone() });
         } else {
-            verification.approval = Some(review);
+            verification.accept(by, review);
         }
     }
 
     /// Takes the last rejected commit as approved.
     pub(super) fn overrule(&mut self) {
-        let Some(Rejection { review, commit }) = self.rejections.back().cloned() else { return };
-        self.stage = Stage::Verify(Verification { commit, approval: Some(review), gate_passed: false });
+        let Some(Rejection { by, review, of: mut verification }) = self.rejections.back().cloned() else { return };
+        verification.accept(by, review);
+        self.stage = Stage::Verify(verification);
     }
 
-    pub(super) fn pass_gate(&mut self) {
+    pub(super) fn verify(&mut self, change: impl FnOnce(&mut Verification)) {
         if let Stage::Verify(verification) = &mut self.stage {
-            verification.gate_passed = true;
+            change(verification);
         }
     }
 }

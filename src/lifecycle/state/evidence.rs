@@ -11,8 +11,30 @@ pub struct Evidence {
     pub red_once: Option<(Oid, String)>,
     /// Commands from agents that a person has agreed to run, or that the rules have let run and pass.
     pub approved_checks: OrdSet<String>,
-    /// Every review of the whole feature, oldest first.
+    pub baseline: Baseline,
+    /// The latest inspection of the whole change, and the base and head that it was of.
+    inspected: Option<(Oid, Oid, Arc<Inspection>)>,
+    pub waived_secrets: Vector<Secret>,
+    /// Every review of the whole feature, and every trial of it, oldest first.
     pub reviews: Vector<FinalReview>,
+    /// How many of those came before the work was last published.
+    pub(super) published_reviews: usize,
+    /// The files that an agent changed when it was only to read, and which were put back.
+    pub undone: OrdSet<(Role, String)>,
+    /// The guarded paths and hooks whose change a person has allowed.
+    pub allowed_paths: OrdSet<String>,
+    pub screenshots: OrdMap<JobId, Vec<PathBuf>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Baseline {
+    /// The checks that fail on the base, each with the job that showed it.
+    pub red: OrdMap<String, (JobId, CommandResult)>,
+    /// A person has asked for the checks to be run again, so another feature's word will not do.
+    pub retried: bool,
+    pub settled: bool,
+    /// The red checks are not required of this feature.
+    pub waived: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +42,7 @@ pub struct CheckRun {
     pub job: JobId,
     pub tree: Oid,
     pub command: String,
+    pub on: Subject,
     pub result: CommandResult,
     /// It passed on a tree on which it had just failed.
     pub flaky: bool,
@@ -27,6 +50,8 @@ pub struct CheckRun {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FinalReview {
+    /// `Review` or `Qa`.
+    pub by: Role,
     pub base: Oid,
     pub head: Revision,
     pub review: Arc<Review>,
@@ -38,94 +63,53 @@ impl Evidence {
         self.passes.contains(&(tree.clone(), command.to_owned()))
     }
 
-    /// The review that lets `head` be published on `base`, if there is one.
-    pub fn approval(&self, base: &Revision, head: &Revision) -> Option<&FinalReview> {
-        let latest =
-            self.reviews.iter().rfind(|one| one.base == base.commit && one.head.tree == head.tree)?;
+    pub fn is_waived(&self, command: &str) -> bool {
+        self.baseline.waived && self.baseline.red.contains_key(command)
+    }
+
+    /// The verdict of `by` that lets `head` be published on `base`, if there is one.
+    pub fn approval(&self, by: Role, base: &Revision, head: &Revision) -> Option<&FinalReview> {
+        let is_of_this = |one: &&FinalReview| one.by == by && one.base == base.commit && one.head.tree == head.tree;
+        let latest = self.reviews.iter().rfind(is_of_this)?;
         (latest.overruled || !latest.review.blocks()).then_some(latest)
     }
 
+    /// Since the work was last published.
     pub fn rejections(&self) -> impl DoubleEndedIterator<Item = &FinalReview> {
-        self.reviews.iter().filter(|one| one.review.blocks())
+        self.reviews.iter().skip(self.published_reviews).filter(|one| one.review.blocks())
     }
 
-    pub(super) fn record(&mut self, job: JobId, tree: Oid, command: String, result: CommandResult) {
+    /// It is of commits and not of trees, since a secret in any of them would be pushed.
+    pub fn inspection(&self, base: &Revision, head: &Revision) -> Option<&Inspection> {
+        let (from, to, inspection) = self.inspected.as_ref()?;
+        (*from == base.commit && *to == head.commit).then_some(inspection)
+    }
+
+    pub(super) fn record(&mut self, job: JobId, tree: Oid, command: String, on: Subject, result: CommandResult) {
         let key = (tree.clone(), command.clone());
         let second_run = self.red_once.take().is_some_and(|red| red == key);
         let passed = result.exit.passed();
-        if passed {
+        if passed && on != Subject::OldCode {
             self.passes.insert(key);
             self.approved_checks.insert(command.clone());
-        } else if !second_run {
+        } else if !second_run && matches!(on, Subject::Work | Subject::Base) {
             self.red_once = Some(key);
         }
-        self.runs.push_back(CheckRun { job, tree, command, result, flaky: passed && second_run });
+        self.runs.push_back(CheckRun { job, tree, command, on, result, flaky: passed && second_run });
     }
 
-    pub(super) fn record_review(&mut self, base: &Revision, head: &Revision, review: Arc<Review>) {
+    pub(super) fn record_inspection(&mut self, base: &Revision, head: &Revision, inspection: Arc<Inspection>) {
+        self.inspected = Some((base.commit.clone(), head.commit.clone(), inspection));
+    }
+
+    pub(super) fn record_review(&mut self, by: Role, base: &Revision, head: &Revision, review: Arc<Review>) {
         let (base, head) = (base.commit.clone(), head.clone());
-        self.reviews.push_back(FinalReview { base, head, review, overruled: false });
+        self.reviews.push_back(FinalReview { by, base, head, review, overruled: false });
     }
 
     pub(super) fn overrule(&mut self) {
         if let Some(latest) = self.reviews.back_mut() {
             latest.overruled = true;
         }
-    }
-}
-
-impl Feature {
-    /// The commands that must pass on [`Feature::tip`] for the work to go on.
-    pub fn required_checks(&self) -> Vec<String> {
-        let task = self.active_task();
-        // Nothing but the final review follows these, so they face the final checks themselves.
-        let whole = task.is_none_or(|task| matches!(task.source, TaskSource::Fix | TaskSource::Hand));
-        let changed = || {
-            let by_task = self.effort.iter().filter_map(Effort::commit).flat_map(|commit| &commit.changed);
-            by_task.chain(whole.then_some(&self.changed).into_iter().flatten())
-        };
-        let due = |check: &&Check| (whole || check.stage == CheckStage::Task) && check.concerns(changed());
-        let repository = self.settings.checks.iter().filter(due).map(|check| check.run.clone());
-        let own = task.into_iter().flat_map(|task| self.graph.finished_with(task));
-        let own = own.filter_map(|task| task.spec.check.clone());
-        let earlier = whole.then(|| self.checks_of_done_tasks()).into_iter().flatten().cloned();
-
-        let mut seen = std::collections::BTreeSet::new();
-        own.chain(repository).chain(earlier).filter(|command| seen.insert(command.clone())).collect()
-    }
-
-    /// Later work must not break what a task has shown to be true.
-    pub fn checks_of_done_tasks(&self) -> impl Iterator<Item = &String> {
-        let done = self.graph.iter().filter(|task| self.graph.status(task) == TaskStatus::Done);
-        // A group whose last task was dropped has never had its check run.
-        done.filter_map(|task| task.spec.check.as_ref()).filter(|check| self.is_vetted(check))
-    }
-
-    pub fn next_unproven_check(&self) -> Option<String> {
-        self.required_checks().into_iter().find(|command| !self.evidence.passed(&self.tip().tree, command))
-    }
-
-    /// Whether the finished work has passed every check and has been approved, as it now is.
-    pub fn is_proven(&self) -> bool {
-        self.effort.is_none()
-            && self.next_unproven_check().is_none()
-            && self.evidence.approval(&self.base, &self.head).is_some()
-    }
-
-    /// Whether nothing but reviews stands behind the work.
-    pub fn has_no_checks(&self) -> bool {
-        self.settings.checks.is_empty()
-            && self.graph.iter().all(|task| task.spec.check.is_none() || task.state == TaskState::Dropped)
-    }
-}
-
-impl Check {
-    fn concerns<'a>(&self, mut changed: impl Iterator<Item = &'a String>) -> bool {
-        if self.paths.is_empty() {
-            return true;
-        }
-        // Globs were validated with the settings. Should one fail here, running the check is the safe side.
-        globset::GlobSet::new(self.paths.iter().filter_map(|path| globset::Glob::new(path).ok()))
-            .map_or(true, |globs| globs.len() < self.paths.len() || changed.any(|path| globs.is_match(path)))
     }
 }

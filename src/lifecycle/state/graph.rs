@@ -1,9 +1,9 @@
 //! The tasks of a feature, and which may start.
 
-use imbl::OrdMap;
-
 use super::super::payload::TaskSpec;
 use super::*;
+
+const DEFAULT_PRIORITY: u8 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Graph {
@@ -12,6 +12,8 @@ pub struct Graph {
     children: OrdMap<TaskId, Vector<TaskId>>,
     /// The tasks that are neither done nor dropped, leaving out those that only group others.
     unfinished: OrdSet<usize>,
+    /// The same tasks, by priority and then in order.
+    queue: OrdSet<(u8, usize)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +25,12 @@ pub struct Task {
     pub failed_attempts: u32,
     /// The implementer's last word on it.
     pub summary: Option<Arc<str>>,
+    /// How its check fared before the work.
+    pub before: Option<CommandResult>,
+    /// It was done, until later work broke its check.
+    pub reopened: bool,
+    /// The task whose implementer added it.
+    pub added_by: Option<TaskId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +45,31 @@ pub enum TaskSource {
     Fix,
     /// It carries changes that a person made in the worktree.
     Hand,
+    /// It mends checks that fail on the base.
+    Baseline,
+    /// A person added it.
+    Person,
+    Tweak,
+    /// It must leave behaviour as it is.
+    Refactor,
+    /// It mends a failed CI job.
+    Ci,
+    /// It answers a comment on the pull request.
+    Comment,
+    /// It resolves one conflict of a rebase.
+    Conflict,
+}
+
+impl TaskSource {
+    /// Whether a person asked for the task itself, so that it outlives a new plan.
+    pub fn is_a_persons(self) -> bool {
+        matches!(self, Self::Person | Self::Tweak)
+    }
+
+    /// Whether the task only makes sense on the work as it stood when the task was made.
+    pub fn is_a_repair(self) -> bool {
+        matches!(self, Self::Fix | Self::Hand | Self::Ci | Self::Conflict)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,9 +113,19 @@ impl Graph {
         self.total() - self.unfinished.len()
     }
 
-    /// The first task in the plan's order that waits for nothing.
-    pub fn next_ready(&self) -> Option<&Task> {
-        self.unfinished.iter().map(|&index| &self.tasks[index]).find(|task| self.blockers(task).is_empty())
+    /// The tasks that wait for nothing, in the order in which they would start.
+    pub fn ready(&self) -> impl Iterator<Item = &Task> {
+        let queue = self.queue.iter().map(|&(_, index)| &self.tasks[index]);
+        queue.filter(|task| task.state == TaskState::Pending && self.blockers(task).is_empty())
+    }
+
+    pub fn is_group(&self, id: &TaskId) -> bool {
+        self.children.contains_key(id)
+    }
+
+    /// Its own, or else that of the nearest group around it that has one.
+    pub fn priority(&self, task: &Task) -> u8 {
+        self.lineage(task).find_map(|task| task.spec.priority).unwrap_or(DEFAULT_PRIORITY)
     }
 
     pub fn status(&self, task: &Task) -> TaskStatus {
@@ -147,35 +190,96 @@ impl Graph {
         true
     }
 
-    pub(super) fn add(&mut self, specs: Vec<TaskSpec>, source: TaskSource) {
-        for spec in &specs {
-            if let Some(parent) = &spec.parent {
-                self.children.entry(parent.clone()).or_default().push_back(spec.id.clone());
-            }
-        }
-        for spec in specs {
-            let index = self.tasks.len();
-            self.index.insert(spec.id.clone(), index);
-            if !self.children.contains_key(&spec.id) {
-                self.unfinished.insert(index);
-            }
-            let state = TaskState::Pending;
-            self.tasks.push_back(Task {
-                spec: Arc::new(spec),
-                source,
-                state,
-                failed_attempts: 0,
-                summary: None,
-            });
+    pub(super) fn add(&mut self, specs: Vec<TaskSpec>, source: TaskSource, added_by: Option<TaskId>) {
+        let joins_a_task = specs.iter().filter_map(|spec| spec.parent.as_ref()).any(|id| self.get(id).is_some());
+        let tasks = specs.into_iter().map(|spec| Task::pending(Arc::new(spec), source, added_by.clone()));
+        if joins_a_task {
+            self.rearrange(|all| all.extend(tasks));
+        } else {
+            self.extend(tasks.collect());
         }
     }
 
+    /// For a change that leaves the task where it is in the graph.
     pub(super) fn update(&mut self, id: &TaskId, change: impl FnOnce(&mut Task)) {
         let Some(&index) = self.index.get(id) else { return };
-        let task = &mut self.tasks[index];
-        change(task);
-        if matches!(task.state, TaskState::Done { .. } | TaskState::Dropped) {
-            self.unfinished.remove(&index);
+        change(&mut self.tasks[index]);
+        self.enqueue(index);
+    }
+
+    /// For any other change. Whatever refers to a task that is gone no longer does.
+    pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Task>)) {
+        let mut tasks: Vec<_> = std::mem::take(self).tasks.into_iter().collect();
+        change(&mut tasks);
+        let ids: std::collections::BTreeSet<_> = tasks.iter().map(|task| task.spec.id.clone()).collect();
+        for task in &mut tasks {
+            if task.spec.after.iter().chain(&task.spec.parent).any(|id| !ids.contains(id)) {
+                let spec = Arc::make_mut(&mut task.spec);
+                spec.after.retain(|id| ids.contains(id));
+                spec.parent.take_if(|id| !ids.contains(id));
+            }
         }
+        self.extend(tasks);
+    }
+
+    /// Puts a plan's tasks in place of the last plan's, ahead of those that a person added.
+    pub(super) fn replan(&mut self, specs: Vec<TaskSpec>, replacing: bool) {
+        if replacing {
+            self.rearrange(|tasks| tasks.retain(|task| task.source.is_a_persons()));
+        }
+        self.add(specs, TaskSource::Plan, None);
+        self.rearrange(|tasks| tasks.sort_by_key(|task| task.source.is_a_persons()));
+    }
+
+    pub(super) fn reword(&mut self, spec: TaskSpec) {
+        self.rearrange(|tasks| {
+            let Some(task) = tasks.iter_mut().find(|task| task.spec.id == spec.id) else { return };
+            task.before.take_if(|_| task.spec.check != spec.check);
+            task.spec = Arc::new(spec);
+        });
+    }
+
+    pub(super) fn move_before(&mut self, id: &TaskId, other: &TaskId) {
+        let (Some(&from), Some(&to)) = (self.index.get(id), self.index.get(other)) else { return };
+        self.rearrange(|tasks| {
+            let task = tasks.remove(from);
+            tasks.insert(to - usize::from(from < to), task);
+        });
+    }
+
+    fn extend(&mut self, tasks: Vec<Task>) {
+        let first = self.tasks.len();
+        for task in tasks {
+            if let Some(parent) = &task.spec.parent {
+                self.children.entry(parent.clone()).or_default().push_back(task.spec.id.clone());
+            }
+            self.index.insert(task.spec.id.clone(), self.tasks.len());
+            self.tasks.push_back(task);
+        }
+        (first..self.tasks.len()).for_each(|index| self.enqueue(index));
+    }
+
+    fn enqueue(&mut self, index: usize) {
+        let task = &self.tasks[index];
+        let place = (self.priority(task), index);
+        if matches!(task.state, TaskState::Pending | TaskState::Active) && !self.is_group(&task.spec.id) {
+            self.unfinished.insert(index);
+            self.queue.insert(place);
+        } else {
+            self.unfinished.remove(&index);
+            self.queue.remove(&place);
+        }
+    }
+}
+
+impl Task {
+    pub(super) fn pending(spec: Arc<TaskSpec>, source: TaskSource, added_by: Option<TaskId>) -> Self {
+        let state = TaskState::Pending;
+        Self { spec, source, state, failed_attempts: 0, summary: None, before: None, reopened: false, added_by }
+    }
+
+    /// Whether its check passed before any work was done, and so shows nothing about the work.
+    pub fn was_green_before(&self) -> bool {
+        self.before.as_ref().is_some_and(|result| result.exit.passed())
     }
 }

@@ -27,39 +27,6 @@ pub struct Job {
     pub closed: Option<Closed>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Work {
-    /// Make the worktree, or make it again from the last checkpoint.
-    Prepare,
-    Setup {
-        command: String,
-    },
-    Branch,
-    Agent {
-        role: Role,
-        agent: Agent,
-        task: Option<TaskId>,
-    },
-    Commit {
-        task: TaskId,
-    },
-    Check {
-        command: String,
-        task: Option<TaskId>,
-    },
-    Settle {
-        how: Settling,
-    },
-    Publish,
-    Rebase,
-    Merge,
-    Teardown {
-        command: String,
-    },
-    Remove,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Closed {
     pub at: Timestamp,
@@ -78,77 +45,6 @@ pub enum JobStatus {
     Stopped,
     Failed,
     Lost,
-}
-
-impl Work {
-    pub fn role(&self) -> Option<Role> {
-        match self {
-            Self::Agent { role, .. } => Some(*role),
-            _ => None,
-        }
-    }
-
-    pub fn agent(&self) -> Option<&Agent> {
-        match self {
-            Self::Agent { agent, .. } => Some(agent),
-            _ => None,
-        }
-    }
-
-    pub fn task(&self) -> Option<&TaskId> {
-        match self {
-            Self::Agent { task, .. } | Self::Check { task, .. } => task.as_ref(),
-            Self::Commit { task } => Some(task),
-            _ => None,
-        }
-    }
-
-    /// What becomes of the job's changes to the worktree, or `None` if it sees to that itself.
-    pub fn settling(&self) -> Option<Settling> {
-        match self {
-            Self::Agent { role, .. } if role.writes() => Some(Settling::Save),
-            Self::Commit { .. } => Some(Settling::Save),
-            Self::Settle { how } => Some(*how),
-            Self::Agent { .. } | Self::Setup { .. } | Self::Check { .. } | Self::Publish | Self::Rebase => {
-                Some(Settling::Restore)
-            }
-            Self::Prepare | Self::Branch | Self::Merge | Self::Teardown { .. } | Self::Remove => None,
-        }
-    }
-
-    /// Whether the job may only run on the worktree exactly as the machine left it. Such a job would
-    /// otherwise undo a person's edits, or vouch for a commit while looking at other files.
-    pub fn needs_known_position(&self) -> bool {
-        match self {
-            Self::Settle { .. } => false,
-            Self::Merge => true,
-            _ => self.settling() == Some(Settling::Restore),
-        }
-    }
-
-    /// Whether the job's outcome means nothing once the worktree has gone.
-    pub(crate) fn bears_only_on_the_worktree(&self) -> bool {
-        matches!(self, Self::Setup { .. } | Self::Check { .. }) || self.settling() == Some(Settling::Save)
-    }
-
-    /// A few words for a list or a timeline.
-    pub fn label(&self) -> String {
-        let fixed = match self {
-            Self::Agent { role, task: Some(task), .. } => return format!("{role} {task}"),
-            Self::Agent { role, task: None, .. } => return role.to_string(),
-            Self::Commit { task } => return format!("commit {task}"),
-            Self::Setup { command } | Self::Check { command, .. } | Self::Teardown { command } => command,
-            Self::Prepare => "make the worktree",
-            Self::Branch => "make the branch",
-            Self::Settle { how: Settling::Save } => "save the worktree",
-            Self::Settle { how: Settling::Restore } => "put the worktree back",
-            Self::Publish => "publish",
-            Self::Rebase => "rebase",
-            Self::Merge => "merge",
-            Self::Remove => "remove the worktree",
-        };
-        fixed.to_owned()
-    }
 }
 
 impl Job {

@@ -4,26 +4,37 @@ mod apply;
 mod documents;
 mod effort;
 mod evidence;
+mod findings;
+mod following;
 mod graph;
 mod jobs;
+mod proof;
+mod rebase;
+mod rewind;
 mod thread;
+mod work;
 mod workspace;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use imbl::{OrdSet, Vector};
+use imbl::{OrdMap, OrdSet, Vector};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::payload::{Decision, Handoff};
+use super::payload::{Decision, Handoff, Plan, TaskSpec};
 use super::*;
 pub use documents::*;
 pub use effort::*;
 pub use evidence::*;
+pub use findings::*;
+pub use following::*;
 pub use graph::*;
 pub use jobs::*;
+pub use rebase::*;
+pub use rewind::*;
 pub use thread::*;
+pub use work::*;
 pub use workspace::*;
 
 /// Cloning is cheap whatever the feature's size, since `decide` works on a copy.
@@ -37,10 +48,13 @@ pub struct Feature {
     pub standing: Standing,
     pub waits_for: Option<FeatureId>,
     pub wakes_at: Option<Timestamp>,
+    pub interruption: Option<Interruption>,
     /// The commit that the work sits on. A rebase moves it from `origin.base`.
     pub base: Revision,
     /// The tip of the finished tasks.
     pub head: Revision,
+    /// Each finished task's commit, oldest first.
+    pub landings: Vector<Landing>,
     /// The paths that finished tasks have changed.
     pub changed: OrdSet<String>,
     /// The size of the whole change at the latest commit.
@@ -55,7 +69,10 @@ pub struct Feature {
     pub last_handoff: Option<Arc<Handoff>>,
     pub decisions: Vector<Decision>,
     pub evidence: Evidence,
+    pub findings: Findings,
     pub thread: Thread,
+    /// The panel that is sitting, if one is.
+    pub seats: OrdMap<Concern, Seat>,
     /// The latest conversation of an implementer, whatever its task.
     pub implementer: Option<Conversation>,
     pub interview: Vector<Answer>,
@@ -68,9 +85,12 @@ pub struct Feature {
     /// A person has just unblocked the feature, so its next agent goes first.
     pub just_answered: bool,
     pub publication: Option<Publication>,
-    pub merging: Option<Merging>,
-    /// Rebases since a person last asked for a merge.
-    pub rebases: u32,
+    pub following: Following,
+    /// A person has asked for the work to be merged as it is.
+    pub merging: bool,
+    pub rebasing: Rebasing,
+    /// The feature as it was before the latest rewind.
+    pub before_rewind: Option<Arc<Feature>>,
 }
 
 /// What is fixed when a feature is created.
@@ -87,7 +107,32 @@ pub struct Origin {
     /// The first of ten ports that are this worktree's own.
     pub port: u16,
     pub after: Option<FeatureId>,
+    /// Whether to build on the branch of the feature that it comes after.
+    pub stack: bool,
     pub not_before: Option<Timestamp>,
+    /// Where the branch is pushed, which in a fork is not where the base is.
+    pub push_remote: Option<String>,
+    /// Whether the remote is a forge that cogway knows.
+    pub has_forge: bool,
+    /// The base has no files, so the first task is the scaffold.
+    pub from_nothing: bool,
+    /// The forge's issue that the pull request closes, such as `#12`.
+    pub issue: Option<String>,
+    pub pull_template: Option<String>,
+    pub adopted: Option<Adopted>,
+}
+
+/// Work that was begun elsewhere.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adopted {
+    /// The branch that is pushed to. The worktree has a local one of its own, since the user may have
+    /// this one checked out.
+    pub branch: String,
+    pub head: Revision,
+    pub pushed: Option<Oid>,
+    pub changed: Vec<String>,
+    pub stat: DiffStat,
+    pub pull: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,11 +142,16 @@ pub enum Standing {
     Cancelled,
 }
 
-/// How far a requested merge has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Merging {
-    Ready,
-    NeedsRebase,
+/// Something that can only happen while no job is open.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Interruption {
+    /// A person has reworded the active task.
+    Reworded,
+    Drop,
+    Rewind { to: Waypoint },
+    /// The pull request was merged or closed on the forge.
+    End,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -123,7 +173,9 @@ impl Feature {
     }
 
     pub(super) fn new(origin: Arc<Origin>, settings: Arc<Settings>, at: Timestamp) -> Self {
-        let base = origin.base.revision.clone();
+        let (base, adopted) = (origin.base.revision.clone(), origin.adopted.as_ref());
+        let head = adopted.map_or(&base, |adopted| &adopted.head).clone();
+        let stat = adopted.map(|adopted| adopted.stat).unwrap_or_default();
         Self {
             created_at: at,
             updated_at: at,
@@ -131,19 +183,23 @@ impl Feature {
             standing: Standing::Going,
             waits_for: origin.after,
             wakes_at: origin.not_before,
-            workspace: Workspace::at(Position::from(&base)),
-            head: base.clone(),
+            interruption: None,
+            workspace: Workspace::at(Position::from(&head)),
+            head,
             base,
-            changed: OrdSet::new(),
-            stat: DiffStat::default(),
-            stat_at_head: DiffStat::default(),
+            landings: Vector::new(),
+            changed: adopted.iter().flat_map(|adopted| adopted.changed.iter().cloned()).collect(),
+            stat,
+            stat_at_head: stat,
             documents: Documents::default(),
             graph: Graph::default(),
             effort: None,
             last_handoff: None,
             decisions: Vector::new(),
             evidence: Evidence::default(),
+            findings: Findings::default(),
             thread: Thread::default(),
+            seats: OrdMap::new(),
             implementer: None,
             interview: Vector::new(),
             messages: Vector::new(),
@@ -152,8 +208,13 @@ impl Feature {
             faults: Vec::new(),
             just_answered: false,
             publication: None,
-            merging: None,
-            rebases: 0,
+            following: Following {
+                pushed: adopted.and_then(|adopted| adopted.pushed.clone()),
+                ..Following::default()
+            },
+            merging: false,
+            rebasing: Rebasing::default(),
+            before_rewind: None,
             origin,
             settings,
         }
@@ -177,7 +238,7 @@ impl Feature {
         }
     }
 
-    /// Merged or cancelled: nothing is left but to clear away the worktree.
+    /// Merged, closed or cancelled: nothing is left but to clear away the worktree.
     pub fn is_over(&self) -> bool {
         self.phase == Phase::Done || self.standing == Standing::Cancelled
     }
@@ -192,9 +253,40 @@ impl Feature {
         self.graph.get(&self.effort.as_ref()?.task)
     }
 
+    pub fn task(&self, id: &TaskId) -> Result<&Task, Refusal> {
+        self.graph.get(id).ok_or_else(|| {
+            Refusal::new(format!("Feature {} has no task `{id}`.", self.id())).hint(format!("Run `cogway tasks {}`.", self.id()))
+        })
+    }
+
+    pub fn active_id(&self) -> Option<TaskId> {
+        self.effort.as_ref().map(|effort| effort.task.clone())
+    }
+
+    /// The plan that is being drafted or worked to, with its tasks as a person has since edited them.
+    pub fn plan_at_hand(&self) -> Option<Plan> {
+        if let Some(refactor) = &self.documents.refactor {
+            return refactor.plan.as_deref().cloned();
+        }
+        let Plan { document, criteria, more, .. } = self.documents.plan.as_deref()?;
+        let planned = self.graph.iter().filter(|task| task.source == TaskSource::Plan && task.state != TaskState::Dropped);
+        let mut tasks: Vec<_> = planned.map(|task| TaskSpec::clone(&task.spec)).collect();
+        let ids: std::collections::BTreeSet<_> = tasks.iter().map(|task| task.id.clone()).collect();
+        for task in &mut tasks {
+            task.after.retain(|id| ids.contains(id));
+            task.parent.take_if(|id| !ids.contains(id));
+        }
+        Some(Plan { document: document.clone(), criteria: criteria.clone(), tasks, more: *more })
+    }
+
     /// The latest commit: the active task's if it has one, else the tip of the finished tasks.
     pub fn tip(&self) -> &Revision {
         self.effort.as_ref().and_then(Effort::commit).map_or(&self.head, |commit| &commit.revision)
+    }
+
+    /// Whether the active task is the first in a repository that had nothing.
+    pub fn is_scaffolding(&self) -> bool {
+        self.origin.from_nothing && self.landings.is_empty()
     }
 
     /// Untracked paths that belong to the worktree and never to a commit.

@@ -15,6 +15,13 @@ pub struct Thread {
     pub assumed_rounds: u32,
 }
 
+/// One member of a panel. Each has a conversation of its own, since they run side by side.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Seat {
+    pub thread: Thread,
+    pub verdict: Option<Arc<payload::Review>>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conversation {
     pub agent: String,
@@ -60,6 +67,14 @@ pub struct Answer {
 pub(crate) const FAULTS_BEFORE_FRESH_START: usize = 2;
 
 impl Feature {
+    /// The conversation of a member of the panel, or else of the step in hand.
+    pub fn thread_of(&self, concern: Option<Concern>) -> Thread {
+        match concern {
+            Some(concern) => self.seats.get(&concern).map(|seat| seat.thread.clone()).unwrap_or_default(),
+            None => self.thread.clone(),
+        }
+    }
+
     /// The conversation in which an implementer that keeps its context takes up a new turn or task.
     pub fn continued_by(&self, agent: &Agent, role: Role) -> Option<&str> {
         let wanted = role.writes() && agent.context == ContextMode::Continue;

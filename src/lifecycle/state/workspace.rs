@@ -16,6 +16,19 @@ pub struct Workspace {
     /// Changes from outside since a person last dealt with the feature.
     pub disturbances: u32,
     pub removal: Option<Removal>,
+    pub guard: Option<Guard>,
+}
+
+/// Changes by an agent that nothing may run on until a person has seen them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guard {
+    /// The job whose folder has a copy of the hooks as they were.
+    pub job: JobId,
+    /// The tree from before the changes.
+    pub since: Oid,
+    pub paths: BTreeSet<String>,
+    pub hooks: BTreeSet<String>,
+    pub refused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +64,7 @@ impl Workspace {
             made_by_setup: BTreeSet::new(),
             disturbances: 0,
             removal: None,
+            guard: None,
         }
     }
 
@@ -60,6 +74,13 @@ impl Workspace {
 
     pub fn is_at(&self, revision: &Revision) -> bool {
         self.position.head == revision.commit && self.position.tree == revision.tree
+    }
+
+    pub(super) fn guard(&mut self, job: JobId, since: Oid, paths: Vec<String>, hooks: Vec<String>) {
+        let (no_paths, no_hooks) = (BTreeSet::new(), BTreeSet::new());
+        let guard = self.guard.get_or_insert(Guard { job, since, paths: no_paths, hooks: no_hooks, refused: false });
+        guard.paths.extend(paths);
+        guard.hooks.extend(hooks);
     }
 
     pub(super) fn outdate_setup(&mut self) {

@@ -3,29 +3,52 @@
 use super::*;
 
 impl Draft {
-    pub fn begin(&mut self, plan: Option<Plan>) {
-        match (plan, self.settings.profile) {
-            (Some(plan), _) => {
+    pub fn begin(&mut self, outset: Outset) {
+        match (outset, self.settings.profile) {
+            (Outset::Plan(plan), _) => {
                 self.emit(Fact::Planned { plan: Arc::new(plan) });
                 self.emit(Fact::GatePassed { gate: Gate::Plan, by: Decider::Person });
                 self.enter(Phase::Implementing);
             }
-            (None, Profile::Quick) => self.go_quick(),
-            (None, Profile::Planned) => self.enter(self.phase_after_research()),
-            (None, Profile::Standard) => self.enter(Phase::Inquiring),
+            (Outset::Described(description), _) => {
+                self.emit(Fact::Described { description: Arc::new(description) });
+                self.enter(Phase::Reviewing);
+            }
+            _ if self.origin.adopted.is_some() => self.enter(Phase::Reviewing),
+            (_, Profile::Quick) => self.go_quick(),
+            (_, Profile::Planned) => self.enter(self.phase_after_research()),
+            (_, Profile::Standard | Profile::Deep) => self.enter(Phase::Inquiring),
         }
     }
 
     pub fn prepare(&mut self) {
-        if !self.draft_document() {
+        if self.criticise_plan() || !self.draft_document() {
             return;
         }
         match self.phase {
             Phase::Inquiring => self.leave_inquiry(),
             Phase::Researching => self.enter(self.phase_after_research()),
             Phase::Designing => self.enter(Phase::Planning),
-            _ => self.enter(Phase::Implementing),
+            _ => {
+                self.adopt_refactor();
+                self.enter(Phase::Implementing);
+            }
         }
+    }
+
+    /// Says whether the critics have taken the turn. What they still object to after the last round goes
+    /// to the gate with the plan.
+    fn criticise_plan(&mut self) -> bool {
+        let Documents { progress, critics_done, .. } = self.documents;
+        let is_deep_plan = self.phase == Phase::Planning && self.settings.profile == Profile::Deep;
+        if !is_deep_plan || progress != Progress::Delivered || critics_done {
+            return false;
+        }
+        if let Some(review) = self.convene(Role::Critic) {
+            let rounds_left = self.documents.critiques.len() + 1 < self.settings.limits.review_rounds as usize;
+            self.emit(Fact::PlanCriticised { revise: review.blocks() && rounds_left, review: Arc::new(review) });
+        }
+        true
     }
 
     /// Moves the phase's document towards its gate, and says whether it is through.
@@ -42,11 +65,14 @@ impl Draft {
     pub fn on_submission(&mut self, role: Role, submission: Submission) {
         let fact = match submission {
             Submission::Work(handoff) => return self.on_handoff(handoff),
-            Submission::Review(review) if role == Role::ReviewTask => return self.on_task_review(review),
-            Submission::Review(review) => return self.on_final_review(review),
+            Submission::Review(review) => return self.on_review(role, review),
             Submission::Inquiry(inquiry) => Fact::Inquired { inquiry: Arc::new(inquiry) },
             Submission::Research(research) => Fact::Researched { research: Arc::new(research) },
             Submission::Design(design) => Fact::Designed { design: Arc::new(design) },
+            Submission::Plan(plan) if self.documents.refactor.is_some() => {
+                Fact::RefactorPlanned { plan: Arc::new(plan) }
+            }
+            Submission::Plan(part) if self.documents.awaits_part() => Fact::PlanExtended { part: Arc::new(part) },
             Submission::Plan(plan) => Fact::Planned { plan: Arc::new(plan) },
             Submission::Description(description) => Fact::Described { description: Arc::new(description) },
         };
@@ -57,20 +83,23 @@ impl Draft {
         let Some(inquiry) = self.documents.inquiry.clone() else { return };
         match self.documents.shortcut {
             Some(true) => self.go_quick(),
-            None if inquiry.small => self.offer_shortcut(),
+            None if inquiry.small && self.settings.profile != Profile::Deep => self.offer_shortcut(),
             _ if inquiry.research_questions.is_empty() => self.enter(self.phase_after_research()),
             _ => self.enter(Phase::Researching),
         }
     }
 
-    /// A design is written for whoever has asked to approve one.
     fn phase_after_research(&self) -> Phase {
-        if self.settings.gates.contains(&Gate::Design) { Phase::Designing } else { Phase::Planning }
+        if self.settings.designs() { Phase::Designing } else { Phase::Planning }
     }
 
     fn go_quick(&mut self) {
-        let task = TaskSpec::new("t1".into(), self.origin.title.clone(), self.origin.request.clone());
+        let (id, first) = (self.graph.fresh_id("t"), self.graph.iter().next().map(|task| task.spec.id.clone()));
+        let task = TaskSpec::new(id.clone(), self.origin.title.clone(), self.origin.request.clone());
         self.emit(Fact::TasksAdded { tasks: vec![task], source: TaskSource::Request });
+        if let Some(before) = first {
+            self.emit(Fact::TaskMoved { task: id, before });
+        }
         self.enter(Phase::Implementing);
     }
 }

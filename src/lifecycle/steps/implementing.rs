@@ -23,41 +23,40 @@ const LOCK_FILES: &[&str] = &[
 
 impl Draft {
     pub fn implement(&mut self) {
-        if self.workspace.branch.is_none() {
-            return self.open_job(Work::Branch);
-        }
-        let Some(effort) = &self.effort else {
-            return match self.graph.next_ready() {
-                Some(task) => self.emit(Fact::TaskStarted { task: task.spec.id.clone() }),
-                None => self.enter(Phase::Reviewing),
-            };
+        let (Some(effort), Some(task)) = (&self.effort, self.active_task().cloned()) else {
+            return self.start_next_task();
         };
-        let task = effort.task.clone();
+        let id = task.spec.id.clone();
         match effort.stage.clone() {
-            Stage::Implement => self.call_agent(Role::Implement),
-            Stage::Commit => self.open_job(Work::Commit { task }),
-            Stage::Verify(verification) => self.verify(task, &verification),
+            Stage::Implement => match self.check_to_see_red(&task) {
+                Some(command) => self.open_job(Work::Check { command, task: Some(id), on: Subject::Before }),
+                None => self.call_agent(Role::Implement),
+            },
+            Stage::Commit if task.source == TaskSource::Conflict => self.open_job(Work::Rebase),
+            Stage::Commit => self.open_job(Work::Commit { task: id }),
+            Stage::Verify(verification) => self.verify(&task, &verification),
         }
     }
 
-    fn verify(&mut self, task: TaskId, verification: &Verification) {
-        if let Some(command) = self.next_unproven_check() {
-            self.open_job(Work::Check { command, task: Some(task) });
-        } else if verification.approval.is_none() && self.task_has_own_review() {
-            self.call_agent(Role::ReviewTask);
-        } else if !verification.gate_passed && self.settings.stops_at(Gate::Task) {
-            self.stop_at_gate(Gate::Task);
-        } else {
-            self.emit(Fact::TaskDone);
+    fn start_next_task(&mut self) {
+        if self.check_baseline() {
+            return;
+        }
+        let next = self.graph.ready().next().map(|task| task.spec.id.clone());
+        match next {
+            Some(task) => self.emit(Fact::TaskStarted { task }),
+            None if self.documents.wanted_refactors.is_empty() => self.enter(Phase::Reviewing),
+            None => {
+                self.emit(Fact::RefactorBegun);
+                self.enter(Phase::Planning);
+            }
         }
     }
 
-    /// A task goes without where the final review comes next and would read the very same change.
-    fn task_has_own_review(&self) -> bool {
-        let last = self.graph.finished() + 1 == self.graph.total();
-        let afterthought =
-            self.active_task().is_some_and(|task| matches!(task.source, TaskSource::Fix | TaskSource::Hand));
-        self.settings.review == ReviewScope::Task && self.graph.total() > 1 && !(last && afterthought)
+    /// The task's own check, while the worktree is still as the task found it.
+    fn check_to_see_red(&self, task: &Task) -> Option<String> {
+        let meant_to_fail = task.source != TaskSource::Refactor && !task.reopened;
+        task.spec.check.clone().filter(|_| meant_to_fail && task.before.is_none() && self.workspace.is_at(&self.head))
     }
 
     pub fn on_handoff(&mut self, handoff: Handoff) {
@@ -93,11 +92,11 @@ impl Draft {
         progressed
     }
 
-    pub fn on_committed(&mut self, commit: Commit, total: DiffStat) {
+    pub fn on_committed(&mut self, commit: Commit, total: DiffStat, inspection: Inspection) {
         let revision = commit.revision.clone();
         let needs_setup = changes_a_lock_file(&commit)
             || self.effort.as_ref().is_some_and(|effort| effort.changed_dependencies);
-        self.emit(Fact::Committed { commit, total });
+        self.emit(Fact::Committed { commit, total, inspection: Arc::new(inspection) });
         // A hook may have left changes behind, and checks must see the commit itself.
         if !self.workspace.is_at(&revision) {
             self.emit(Fact::WorktreeRewound { position: Position::from(&revision) });
@@ -110,27 +109,6 @@ impl Draft {
     /// Whether a failing set-up command is down to the commit being verified.
     pub fn task_changed_dependencies(&self) -> bool {
         self.effort.as_ref().and_then(Effort::commit).is_some_and(changes_a_lock_file)
-    }
-
-    pub fn on_check(&mut self, job: JobId, command: String, result: CommandResult) {
-        let tree = self.tip().tree.clone();
-        self.emit(Fact::CheckRan { job, tree, command: command.clone(), result: result.clone() });
-        let gets_another_run = self.evidence.red_once.is_some();
-        if result.exit.passed() || gets_another_run || !self.required_checks().contains(&command) {
-            return;
-        }
-        if self.effort.is_none() {
-            self.mend_final_check(&command);
-        }
-        self.set_back(Setback::Check { job, command, result });
-    }
-
-    pub fn on_task_review(&mut self, review: Review) {
-        let setback = review.blocks().then(|| Setback::Review { summary: review.summary.clone() });
-        self.emit(Fact::TaskReviewed { review: Arc::new(review) });
-        if let Some(setback) = setback {
-            self.set_back(setback);
-        }
     }
 
     /// The one way back to the implementer. A person's retry leaves the counters alone, so it buys one
@@ -155,8 +133,13 @@ impl Draft {
     pub fn drop_task(&mut self) {
         // Whatever was being asked was about this task.
         self.withdraw_items(|_| true);
+        let task = self.active_id();
+        let moot = self.findings.with(FindingState::Open).filter(|entry| entry.task == task);
+        self.close_findings(moot.map(|entry| entry.number).collect(), FindingState::Overruled);
         self.emit(Fact::TaskDropped);
+        self.give_up_rebase();
         self.emit(Fact::WorktreeRewound { position: Position::from(&self.head) });
+        self.lift_guard_of_discarded_work();
         self.emit(Fact::SetupOutdated);
     }
 }

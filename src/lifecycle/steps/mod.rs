@@ -1,13 +1,22 @@
 //! The machine's policy: a file for each stretch of a feature's life, and for each kind of input.
 
+mod amending;
+mod baseline;
 mod drafting;
+mod following;
+mod guarding;
 mod implementing;
+mod interrupting;
+mod panel;
 mod publishing;
 mod questions;
+mod rebasing;
+mod remedies;
 mod replies;
 mod reports;
 mod reviewing;
 mod steering;
+mod verifying;
 mod worktree;
 
 use std::sync::Arc;

@@ -6,7 +6,9 @@ impl Draft {
     pub fn publish(&mut self) {
         if !self.is_proven() {
             self.enter(Phase::Reviewing);
-        } else if self.draft_document() {
+        } else if self.documents.progress == Progress::Wanted && self.has_its_text() {
+            self.emit(Fact::DescriptionKept);
+        } else if self.merging || self.draft_document() {
             self.open_job(Work::Publish);
         }
     }
@@ -16,55 +18,67 @@ impl Draft {
         self.enter(Phase::Published);
     }
 
+    pub fn is_at_rest(&self) -> bool {
+        let work_is_out = self.is_published_as_it_is() || self.pull_number().is_none();
+        work_is_out && !self.merging && self.next_rebase().is_none() && self.next_owed_reply().is_none()
+    }
+
+    /// A rebase makes a new tree on a new base, so it has passed the checks and review again by now.
+    pub fn follow_up(&mut self) {
+        let lags = self.pull_number().is_some() && !self.is_published_as_it_is();
+        if lags || (self.merging && !self.is_proven()) {
+            self.enter(Phase::Reviewing);
+        } else if let Some(task) = self.next_owed_reply() {
+            self.open_job(Work::Reply { task: task.spec.id.clone() });
+        } else if self.merging {
+            self.open_job(Work::Merge);
+        }
+    }
+
     pub fn request_merge(&mut self) -> Result<(), Refusal> {
         self.refuse_if_over("merge")?;
-        let cannot = |why: String| Refusal::new(format!("Cannot merge feature {}: {why}.", self.id()));
-        if let Some(Publication::PullRequest { url, .. }) = &self.publication {
-            return Err(cannot("it has a pull request".into()).hint(format!("Merge it on the forge: {url}")));
-        }
+        let id = self.id();
+        let cannot = |why: String, hint: String| Err(Refusal::new(format!("Cannot merge feature {id}: {why}.")).hint(hint));
         if self.standing == Standing::Paused {
-            return Err(cannot("it is paused".into()).hint(format!("Run `cogway resume {}`.", self.id())));
+            return cannot("it is paused".into(), format!("Run `cogway resume {id}`."));
         }
-        if self.merging.is_some() {
+        if self.merging {
             return Ok(());
         }
-        if self.phase != Phase::Published {
-            let hint = format!("Run `cogway wait {}` until it is published.", self.id());
-            return Err(cannot(format!("it is still {}", self.phase)).hint(hint));
+        if self.phase != Phase::Published || self.interruption.is_some() {
+            return cannot(format!("it is still {}", self.phase), format!("Run `cogway wait {id}` until it is published."));
         }
-        if self.origin.base.branch.is_none() {
-            let hint =
-                format!("Merge its branch yourself: {}", self.workspace.branch.as_deref().unwrap_or("?"));
-            return Err(cannot("it was started from no branch".into()).hint(hint));
+        if let Some(Stack { feature, .. }) = self.following.stack {
+            return cannot(format!("it is stacked on feature {feature}"), format!("Merge feature {feature} first."));
+        }
+        if self.base_branch().is_none() {
+            let branch = self.workspace.branch.as_deref().unwrap_or("?");
+            return cannot("it was started from no branch".into(), format!("Merge its branch yourself: {branch}"));
         }
         self.emit(Fact::MergeRequested);
         Ok(())
     }
 
-    /// A rebase makes a new tree on a new base, so it passes through the checks and review again.
-    pub fn merge(&mut self) {
-        match self.merging {
-            Some(Merging::NeedsRebase) => self.open_job(Work::Rebase),
-            Some(Merging::Ready) if !self.is_proven() => self.enter(Phase::Reviewing),
-            Some(Merging::Ready) => self.open_job(Work::Merge),
-            None => {}
+    /// A merge that was asked for was of the work as it stood.
+    pub fn abandon_merge(&mut self) {
+        if self.merging {
+            self.emit(Fact::MergeAbandoned);
         }
     }
 
-    /// Each rebase costs a review, so a base that moves faster than that must not be chased for ever.
-    pub fn on_base_moved(&mut self) {
-        self.emit(Fact::BaseMoved);
-        if self.rebases >= self.settings.limits.faults {
-            let error = Refusal::new("The base branch keeps moving before the feature can be merged.")
+    /// Each rebase costs a review, so a branch that moves faster than that must not be chased for ever.
+    pub fn on_overtaken(&mut self, aim: Aim) {
+        if aim == Aim::Colleagues {
+            self.abandon_merge();
+        }
+        self.emit(Fact::Overtaken);
+        self.emit(Fact::RebaseWanted { aim });
+        if self.following.overtaken > self.settings.limits.faults {
+            let branch = if aim == Aim::Base { "The base branch" } else { "The feature's branch" };
+            let error = Refusal::new(format!("{branch} keeps moving before the feature can catch up."))
                 .hint("Retry when it is quieter.");
             self.get_stuck(Cause::Obstructed { error });
         }
-    }
-
-    pub fn on_rebased(&mut self, base: Revision, head: Revision) {
-        self.emit(Fact::Rebased { base, head });
-        self.emit(Fact::SetupOutdated);
-        self.enter(Phase::Reviewing);
     }
 
     /// A pause or a cancellation that came too late to stop the merge is void.

@@ -7,11 +7,11 @@ const MOST_ASSUMED_ROUNDS: u32 = 10;
 
 impl Draft {
     pub fn on_questions(&mut self, role: Role, questions: Vec<Question>) {
-        if self.settings.auto && self.thread.assumed_rounds < MOST_ASSUMED_ROUNDS {
+        if self.settings.auto && self.thread_of(self.seat).assumed_rounds < MOST_ASSUMED_ROUNDS {
             let answers = questions.iter().map(|question| question.recommended()).collect();
             self.record_answers(role, &questions, answers, Decider::Machine);
         } else {
-            self.open_item(Need::Questions { role, questions });
+            self.open_item(Need::Questions { role, concern: self.seat, questions });
         }
     }
 
@@ -48,6 +48,9 @@ impl Draft {
 
     /// The conversation is cued even while its job lives, as the job may end before it hears.
     pub fn decide_permission(&mut self, permission: Permission, asker: Asker, denial: Option<String>) {
+        if let Asker::Job { job, .. } = asker {
+            self.seat = self.jobs.get(job).and_then(|job| job.work.concern());
+        }
         match (asker, denial) {
             (Asker::Check { .. }, None) => self.emit(Fact::CheckApproved { command: permission.detail }),
             (Asker::Check { .. }, Some(_)) => self.replace_task_checks(&permission.detail, None),

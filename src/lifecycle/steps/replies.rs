@@ -8,7 +8,8 @@ impl Draft {
         let need = self.inbox.get(number)?.need.clone();
         self.emit(Fact::ItemClosed { item: number, by: Decider::Person });
         match need {
-            Need::Questions { role, questions } => {
+            Need::Questions { role, concern, questions } => {
+                self.seat = concern;
                 let answers = reply.answers_to(&questions)?;
                 answers.iter().try_for_each(|answer| check_words(answer))?;
                 self.record_answers(role, &questions, answers, Decider::Person);
@@ -36,10 +37,13 @@ impl Draft {
                 self.emit(Fact::GatePassed { gate, by: Decider::Person })
             }
             (_, Reply::DenyAlways { text }) => return self.at_gate(gate, Reply::reject(text)),
-            (_, Reply::Edit { text }) => {
-                let submission = self.parse_edited(&text)?;
-                let role = self.phase.authorship().map_or(Role::Plan, |(author, _)| author);
-                self.on_submission(role, submission);
+            (Gate::Task | Gate::Paths, Reply::Edit { .. }) => {
+                return Err(Refusal::new("This gate has no document to edit.")
+                    .hint(format!("To change the code yourself, run `cogway take {}`.", self.id())));
+            }
+            (_, Reply::Edit { text }) => self.edit_document(self.phase.document_name().unwrap_or_default(), &text)?,
+            (Gate::Paths, Reply::Reject { text, findings }) => {
+                self.refuse_guarded(markdown::join([text, markdown::findings(&findings)]));
             }
             (Gate::Task | Gate::Publish, Reply::Reject { text, findings }) => {
                 if findings.is_empty() {
@@ -47,12 +51,13 @@ impl Draft {
                 }
                 // Reviewers have to know of it too, or they would send the change straight back.
                 self.emit(Fact::Told { text: markdown::join([text.clone(), markdown::findings(&findings)]) });
+                self.raise_findings(None, findings.clone());
                 match gate {
                     Gate::Task => self.set_back(Setback::Person { text, findings }),
                     _ => self.mend_for_person(&text, &findings),
                 }
             }
-            (Gate::Task, Reply::Answer { texts }) => {
+            (_, Reply::Answer { texts }) if !self.has_an_author_to_hear(gate) => {
                 return self.at_gate(gate, Reply::reject(texts.join("\n")));
             }
             (_, Reply::Answer { texts }) => self.reply_to_author(gate, texts.join("\n"))?,
@@ -68,68 +73,11 @@ impl Draft {
         Ok(())
     }
 
-    fn apply_remedy(&mut self, cause: &Cause, remedy: Remedy, text: Option<String>) -> Result<(), Refusal> {
-        if !self.faults.is_empty() {
-            self.emit(Fact::FaultsCleared);
+    fn has_an_author_to_hear(&self, gate: Gate) -> bool {
+        match gate {
+            Gate::Task | Gate::Paths => false,
+            Gate::Publish => !self.has_its_text(),
+            _ => true,
         }
-        let at_final_review = *cause == Cause::ReviewRounds && self.effort.is_none();
-        match remedy {
-            Remedy::Retry if *cause == Cause::NothingChanged => {
-                let text = text.unwrap_or_default();
-                self.tell(text.clone())?;
-                self.mend_for_person(&text, &[]);
-            }
-            Remedy::Retry => {
-                if let Some(advice) = text.filter(|_| !self.is_over()) {
-                    self.tell(advice)?;
-                }
-                // The person may have merged the branch themselves meanwhile.
-                if self.merging == Some(Merging::NeedsRebase) {
-                    self.emit(Fact::MergeRequested);
-                }
-            }
-            Remedy::Check => self.emit(Fact::CommitWanted),
-            Remedy::Change => self.change_command(cause, text)?,
-            Remedy::Raise => {
-                let settings = cause.raise_limit(self, text.as_deref())?;
-                self.emit(Fact::SettingsChanged { settings: Arc::new(settings) });
-            }
-            Remedy::Accept => self.emit(Fact::ReviewOverruled),
-            Remedy::Drop => self.drop_task(),
-            Remedy::Skip => self.emit(match cause {
-                Cause::Setup { .. } => Fact::WorktreeSetUp { made: vec![] },
-                Cause::Teardown { .. } => Fact::TornDown,
-                _ => Fact::Released,
-            }),
-            Remedy::Leave if self.workspace.removal.is_some() => self.emit(Fact::RemovalAbandoned),
-            Remedy::Leave => self.emit(Fact::MergeAbandoned),
-            Remedy::Cancel => self.cancel()?,
-        }
-        if at_final_review && matches!(remedy, Remedy::Retry | Remedy::Raise) {
-            self.mend_last_review();
-        }
-        Ok(())
-    }
-
-    /// Replaces the failing set-up command or check, for this feature only.
-    fn change_command(&mut self, cause: &Cause, text: Option<String>) -> Result<(), Refusal> {
-        let (Some(old), Some(new)) = (cause.failing_command(self), text) else {
-            return Err(
-                Refusal::new("Changing a command takes the new command.").hint("Give it after `change`.")
-            );
-        };
-        check_words(&new)?;
-        let mut settings = Settings::clone(&self.settings);
-        let commands = settings.checks.iter_mut().map(|check| &mut check.run).chain(&mut settings.setup);
-        commands.filter(|command| **command == old).for_each(|command| command.clone_from(&new));
-        if settings != *self.settings {
-            self.emit(Fact::SettingsChanged { settings: Arc::new(settings) });
-        }
-        if !matches!(cause, Cause::Setup { .. }) {
-            self.emit(Fact::CheckApproved { command: new.clone() });
-            self.replace_task_checks(&old, Some(new));
-            self.emit(Fact::CommitWanted);
-        }
-        Ok(())
     }
 }

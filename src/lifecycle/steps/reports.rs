@@ -8,15 +8,17 @@ impl Draft {
     /// Reports from a job that is closed, and repeats of a report, change nothing.
     pub fn on_report(&mut self, id: JobId, report: Report) {
         let Some(job) = self.jobs.get(id).filter(|job| job.closed.is_none()).cloned() else { return };
+        self.seat = job.work.concern();
+        let thread = self.thread_of(self.seat);
         match (report, &job.work) {
             (Report::Started, _) if job.started_at.is_none() => self.emit(Fact::JobStarted { job: id }),
             (Report::Conversation { id }, Work::Agent { role, agent, .. }) => {
                 let conversation = Conversation { agent: agent.name.clone(), role: *role, id };
-                if self.thread.conversation.as_ref() != Some(&conversation) {
+                if thread.conversation.as_ref() != Some(&conversation) {
                     self.emit(Fact::ConversationNamed { conversation });
                 }
             }
-            (Report::Note { text }, _) if self.thread.notes.back() != Some(&text) => {
+            (Report::Note { text }, _) if thread.notes.back() != Some(&text) => {
                 self.emit(Fact::Noted { text });
             }
             (Report::Usage(usage), _)
@@ -30,6 +32,7 @@ impl Draft {
             (Report::PermissionWithdrawn { request }, _) => {
                 self.withdraw_items(|need| need.asker() == Some(&Asker::Job { job: id, request }));
             }
+            (Report::Observed(seen), _) => self.on_observed(&job, seen),
             (Report::Finished(outcome), _) => self.on_outcome(&job, outcome),
             _ => {}
         }
@@ -62,6 +65,9 @@ impl Draft {
         if got_somewhere && faults > 0 && self.faults.len() == faults {
             self.emit(Fact::FaultsCleared);
         }
+        if self.seat.is_some() {
+            self.on_member_ended();
+        }
     }
 
     fn on_ending(&mut self, job: &Job, ending: Ending) {
@@ -72,7 +78,7 @@ impl Draft {
                 self.on_fault(&work, Refusal::new("The job was lost before it could finish."))
             }
             (work, Ending::Fault { error }) => {
-                let had_conversation = work.role().is_some() && self.thread.conversation.is_some();
+                let had_conversation = work.role().is_some() && self.thread_of(self.seat).conversation.is_some();
                 if had_conversation && self.faults.len() + 1 >= FAULTS_BEFORE_FRESH_START {
                     self.emit(Fact::ConversationDropped);
                 }
@@ -87,6 +93,7 @@ impl Draft {
                     Delivery::Questions(questions) => self.on_questions(role, questions),
                 }
             }
+            (Work::Agent { role: Role::Qa, .. }, Ending::Ran(result)) => self.on_serve_failed(&result),
             (work @ Work::Agent { .. }, Ending::Undelivered) => self.on_undelivered(&work),
             // The next call of an agent meets the feature's budget, and the scheduler minds the day's.
             (_, Ending::OutOfBudget) if self.spent_budget().is_some() => {}
@@ -97,17 +104,27 @@ impl Draft {
             (Work::Setup { command }, Ending::Ran(result)) => self.on_setup_failed(job.id, command, result),
             (Work::Branch, Ending::Branched { branch }) => self.emit(Fact::Branched { branch }),
             (Work::Settle { .. }, Ending::Done) => self.emit(Fact::WorktreeSettled),
-            (Work::Commit { .. }, Ending::Committed { commit, total }) => self.on_committed(commit, total),
+            (Work::Commit { .. }, Ending::Committed { commit, total, inspection }) => self.on_committed(commit, total, inspection),
             (Work::Commit { .. }, Ending::HookRejected { output }) => self.set_back(Setback::Hook { output }),
-            (Work::Check { command, .. }, Ending::Ran(result)) => self.on_check(job.id, command, result),
-            (Work::Check { command, task: Some(task) }, Ending::NotPermitted) => {
+            (Work::Check { command, on, .. }, Ending::Ran(result)) => self.on_check(job.id, command, on, result),
+            (Work::Check { command, task: Some(task), .. }, Ending::NotPermitted) => {
                 let (permission, asker) = (Permission::command(&command), Asker::Check { task });
                 self.open_item(Need::Permission { permission, asker });
             }
+            (Work::Inspect, Ending::Inspected { inspection }) => self.emit(Fact::Inspected { inspection: Arc::new(inspection) }),
+            (Work::Revert, Ending::Done) => self.emit(Fact::GuardLifted),
+            (Work::Preserve, Ending::Done) => self.on_preserved(job.id),
+
             (Work::Publish, Ending::Published { publication }) => self.on_published(publication),
+            (Work::Reply { task }, Ending::Done) => self.emit(Fact::CommentAnswered { task }),
             (Work::Merge, Ending::Done) => self.on_merged(),
-            (Work::Merge, Ending::BaseMoved) => self.on_base_moved(),
-            (Work::Rebase, Ending::Rebased { base, head }) => self.on_rebased(base, head),
+            (Work::Merge, Ending::BaseMoved) => self.on_overtaken(Aim::Base),
+            (Work::Publish | Work::Merge, Ending::BranchMoved) => self.on_overtaken(Aim::Colleagues),
+            (Work::PlanRebase { aim }, Ending::Done) => self.emit(Fact::RebaseDropped { aim }),
+            (Work::PlanRebase { aim }, Ending::ReplayPlanned { replay }) => self.emit(Fact::RebaseBegun { aim, replay: Arc::new(replay) }),
+            (Work::Rebase, Ending::Conflicted { replay, conflict }) => self.on_conflicted(replay, conflict),
+            (Work::Rebase, Ending::MarkersRemain { paths }) => self.set_back(Setback::Markers { paths }),
+            (Work::Rebase, Ending::Rebased { replay, changed, total }) => self.on_rebased(replay, changed, total),
             (Work::Teardown { .. }, Ending::Ran(result)) if result.exit.passed() => self.emit(Fact::TornDown),
             (Work::Teardown { command }, Ending::Ran(result)) => {
                 self.get_stuck(Cause::Teardown { command, result })
@@ -126,7 +143,7 @@ impl Draft {
     /// worked. A reviewer that gave no verdict has rejected nothing.
     fn on_undelivered(&mut self, work: &Work) {
         self.emit(Fact::CuesHeard);
-        if !self.thread.reminded {
+        if !self.thread_of(self.seat).reminded {
             self.emit(Fact::Cued { cue: Cue::Reminder });
         } else if work.role().is_some_and(Role::writes) {
             self.measure_turn(false);
@@ -141,6 +158,10 @@ impl Draft {
     }
 
     fn on_fault(&mut self, work: &Work, error: Refusal) {
+        // One reboot takes a whole panel. A member that keeps failing is soon the only one left.
+        if self.jobs.any_open() {
+            return;
+        }
         self.emit(Fact::Faulted { error });
         let faults = self.faults.len() as u32;
         if faults >= self.settings.limits.faults {
@@ -148,7 +169,7 @@ impl Draft {
         }
         // The first retry is at once. A network takes longer to come back than a process does.
         let Some(doublings) = faults.checked_sub(2).filter(|_| !self.is_over()) else { return };
-        let unit = if *work == Work::Publish { 15 } else { 1 };
+        let unit = if work.reaches_the_network() { 15 } else { 1 };
         let delay = SignedDuration::from_secs(unit << doublings.min(6));
         self.emit(Fact::Postponed { until: self.now.checked_add(delay).unwrap_or(self.now) });
     }

@@ -97,10 +97,10 @@ impl Draft {
         }
     }
 
-    fn stop_jobs(&mut self) {
-        for job in
-            self.jobs.open_ones().filter(|job| !job.is_stopping()).map(|job| job.id).collect::<Vec<_>>()
-        {
+    /// Putting the worktree back is short, and has to be over before a person edits it.
+    pub fn stop_jobs(&mut self) {
+        let stoppable = |job: &&Job| !job.is_stopping() && job.work != Work::Settle { how: Settling::Restore };
+        for job in self.jobs.open_ones().filter(stoppable).map(|job| job.id).collect::<Vec<_>>() {
             self.control(job, Control::Stop);
         }
     }
@@ -109,7 +109,11 @@ impl Draft {
         if !self.is_over() {
             return Ok(());
         }
-        let state = if self.phase == Phase::Done { "is merged" } else { "was cancelled" };
+        let state = match self.phase {
+            Phase::Done if self.was_closed() => "was closed",
+            Phase::Done => "is merged",
+            _ => "was cancelled",
+        };
         Err(Refusal::new(format!("Cannot {verb} feature {}: it {state}.", self.id()))
             .hint("Start another with `cogway new`."))
     }

@@ -10,7 +10,7 @@ impl Draft {
         let Workspace { removal, unsettled, .. } = self.workspace;
         let work = match (removal, self.settings.teardown.clone(), unsettled) {
             _ if !self.workspace.exists() => return false,
-            (Some(Removal::Requested), Some(command), _) => Work::Teardown { command },
+            (Some(Removal::Requested), Some(command), _) if self.workspace.guard.is_none() => Work::Teardown { command },
             (Some(_), _, _) => Work::Remove,
             (None, _, Some(how)) if !self.is_over() => Work::Settle { how },
             _ => return false,
@@ -27,6 +27,14 @@ impl Draft {
             (Presence::Bare, None) => self.emit(Fact::WorktreeSetUp { made: vec![] }),
         }
         true
+    }
+
+    pub fn ready_branch(&mut self) -> bool {
+        let lacking = self.phase >= Phase::Implementing && self.workspace.branch.is_none();
+        if lacking {
+            self.open_job(Work::Branch);
+        }
+        lacking
     }
 
     /// Sends changes that were made after a commit through the same commit, checks and review.

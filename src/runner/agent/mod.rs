@@ -12,6 +12,7 @@ use self::session::{Finish, Session};
 use super::desk::Desk;
 use super::{Job, material};
 use crate::agent::{self, Turn, TurnEnd};
+use crate::config::McpServer;
 use crate::job::Assignment;
 use crate::lifecycle::{Ending, Refusal, Report, Unavailable, Usage};
 use crate::process::{self, Child};
@@ -46,6 +47,7 @@ impl Job {
 
     async fn converse(&mut self, assignment: &Assignment, desk: &mut Desk) -> Result<Finish> {
         self.lay_out_material(assignment).await?;
+        self.worktree().record_hooks(&self.folder.hooks()).await?;
         if let Some(resume) = &assignment.resume {
             let turn = self.turn(assignment, &resume.message, Some(&resume.conversation))?;
             match self.take_turn(assignment, turn, desk).await? {
@@ -71,19 +73,36 @@ impl Job {
             budget: assignment.budget,
             cogway: program.clone().into(),
             bridge: vec![program, "bridge".to_owned(), role, folder],
-            servers: self
-                .user
-                .iter()
-                .flat_map(|user| user.servers_for(assignment.contract.role, &self.env))
-                .collect(),
+            servers: self.servers(assignment),
             sandbox: assignment.sandbox.clone(),
             env: self.env.clone(),
             scratch: self.folder.scratch(),
         })
     }
 
+    /// The user's own for the role, and a browser for the product unless they have given one.
+    fn servers(&self, assignment: &Assignment) -> Vec<McpServer> {
+        let own = self.user.iter().flat_map(|user| user.servers_for(assignment.contract.role, &self.env));
+        let mut servers: Vec<_> = own.collect();
+        let browser = assignment.serve.as_ref().map(|_| agent::browser(&self.folder.screenshots(), &self.env));
+        servers.extend(browser.filter(|browser| servers.iter().all(|own| own.name != browser.name)));
+        servers
+    }
+
+    /// The agent was never started, so its cost is known to be nothing.
+    fn report_no_cost(&mut self) -> Result<()> {
+        self.reporter.report(&Report::Usage(Usage { complete: true, ..Usage::default() }))
+    }
+
     async fn take_turn(&mut self, assignment: &Assignment, turn: Turn, desk: &mut Desk) -> Result<Finish> {
         std::fs::write(self.folder.prompt(), &turn.message).context("Cannot keep the prompt")?;
+        if let Some(serve) = &assignment.serve {
+            std::fs::create_dir_all(self.folder.screenshots()).context("Cannot make the screenshots' folder")?;
+            if let Some(ending) = self.start_product(serve).await.transpose() {
+                self.report_no_cost()?;
+                return ending.map(Finish::CutShort);
+            }
+        }
         let adapter = agent::adapter(turn)?;
         let launch = adapter.launch();
         std::fs::create_dir_all(self.folder.scratch()).context("Cannot make the job's scratch folder")?;
@@ -96,7 +115,7 @@ impl Job {
         match Child::spawn(command) {
             Ok(child) => Session::new(self, assignment, desk, adapter).run(child).await,
             Err(error) => {
-                self.reporter.report(&Report::Usage(Usage { complete: true, ..Usage::default() }))?;
+                self.report_no_cost()?;
                 if error.kind() != ErrorKind::NotFound || !self.spec.place.path.exists() {
                     return Err(error).with_context(|| format!("Cannot start {program}"));
                 }

@@ -11,6 +11,7 @@ fn answer(texts: &[&str]) -> Reply {
 #[test]
 fn keys_become_replies() {
     let comment = Finding {
+        repeats: None,
         severity: Severity::Major,
         title: "Why?".to_owned(),
         detail: "Why?".to_owned(),

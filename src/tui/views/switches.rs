@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
-use strum::VariantArray;
 
 use crate::lifecycle::{FeatureId, Gate};
 use crate::tui::app::Command;
@@ -25,9 +24,9 @@ impl Switches {
 
     pub fn act(&mut self, action: Action) {
         match action {
-            Action::Move(motion) => self.marked = motion.apply(self.marked, Gate::VARIANTS.len(), 1),
-            Action::Toggle => self.switched = &self.switched ^ &BTreeSet::from([Gate::VARIANTS[self.marked]]),
-            Action::Point(row) if row < Gate::VARIANTS.len() => {
+            Action::Move(motion) => self.marked = motion.apply(self.marked, Gate::SWITCHABLE.len(), 1),
+            Action::Toggle => self.switched = &self.switched ^ &BTreeSet::from([Gate::SWITCHABLE[self.marked]]),
+            Action::Point(row) if row < Gate::SWITCHABLE.len() => {
                 self.marked = row;
                 self.act(Action::Toggle);
             }
@@ -43,7 +42,7 @@ impl Switches {
 
     pub fn draw(&self, canvas: &mut Canvas, screen: Rect, cache: &Cache) {
         let title = format!("Where feature {} waits for you", self.feature);
-        let mut area = canvas.dialog(screen, &title, 60, Gate::VARIANTS.len() + 2);
+        let mut area = canvas.dialog(screen, &title, 60, Gate::SWITCHABLE.len() + 2);
         let Some(feature) = canvas.loaded(area, cache.feature(&Query::Feature(self.feature))) else { return };
         let note = match feature.auto {
             true => Span::styled("It runs unattended, so it passes even those that are on.", CAUTION),
@@ -51,9 +50,9 @@ impl Switches {
         };
         canvas.line(take_bottom(&mut area, 1), note);
         let gates = &feature.gates ^ &self.switched;
-        for (index, (row, gate)) in area.rows().zip(Gate::VARIANTS).enumerate() {
+        for (index, (row, gate)) in area.rows().zip(Gate::SWITCHABLE).enumerate() {
             let switch =
-                if gates.contains(gate) { Span::styled("[x] ", GOOD) } else { Span::styled("[ ] ", QUIET) };
+                if gates.contains(&gate) { Span::styled("[x] ", GOOD) } else { Span::styled("[ ] ", QUIET) };
             let name = Span::raw(format!("{:10}", gate.to_string()));
             canvas.line(
                 row,
@@ -61,7 +60,7 @@ impl Switches {
                     marker(index == self.marked),
                     switch,
                     name,
-                    Span::styled(moment(*gate), QUIET),
+                    Span::styled(moment(gate), QUIET),
                 ]),
             );
             canvas.targets.push((row, Action::Point(index)));
@@ -77,5 +76,6 @@ fn moment(gate: Gate) -> &'static str {
         Gate::Plan => "before any code is written",
         Gate::Task => "after each task",
         Gate::Publish => "before the branch is published",
+        Gate::Paths => "when an agent changes a guarded path",
     }
 }

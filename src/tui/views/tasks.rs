@@ -120,6 +120,12 @@ fn about(task: &TaskView) -> String {
         TaskSource::Agent => "*Added by an implementer.*",
         TaskSource::Fix => "*Mends what a check, a review or a person found.*",
         TaskSource::Hand => "*Carries changes that were made by hand.*",
+        TaskSource::Baseline => "*Mends checks that fail on the base.*",
+        TaskSource::Person | TaskSource::Tweak => "*Added by you.*",
+        TaskSource::Refactor => "*Part of a refactoring: behaviour must stay.*",
+        TaskSource::Ci => "*Mends a failed CI job.*",
+        TaskSource::Comment => "*Answers a comment on the pull request.*",
+        TaskSource::Conflict => "*Resolves a conflict of a rebase.*",
     };
     let facts = [
         task.check.as_ref().map(|check| format!("**Check:** {}", code(check))),

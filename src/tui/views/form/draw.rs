@@ -105,5 +105,6 @@ fn steps(profile: Profile) -> &'static str {
         Profile::Quick => "the request is the only task",
         Profile::Planned => "plan, then implement",
         Profile::Standard => "inquire, research, plan, implement",
+        Profile::Deep => "all that, with a design, critics, QA and a panel",
     }
 }

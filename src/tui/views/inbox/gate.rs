@@ -131,7 +131,7 @@ impl Desk {
             let (title, detail) = (text::line(words, 60), words.to_owned());
             self.rows
                 .comments
-                .insert(row, Finding { severity: Severity::Major, title, detail, path: Some(path), line });
+                .insert(row, Finding { severity: Severity::Major, title, detail, path: Some(path), line, repeats: None });
         }
         self.rows.pager.reveal(row);
     }

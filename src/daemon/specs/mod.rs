@@ -1,13 +1,15 @@
 //! From an open job to the spec that its runner is given.
 
+mod forge;
+
 use std::collections::BTreeMap;
 
+pub use self::forge::route;
 use super::prompts;
 use crate::config::Home;
 use crate::forge::neutralize;
-use crate::job::{Action, Assignment, Folder, Place, Policy, Resumption, Spec, image_type};
+use crate::job::{Action, Assignment, Folder, OldCode, Place, Policy, Resumption, Serve, Spec, image_type};
 use crate::lifecycle::commons::{Commons, Stance};
-use crate::lifecycle::payload::Contract;
 use crate::lifecycle::*;
 
 /// All that a spec is made from.
@@ -23,6 +25,9 @@ impl Specs<'_> {
     pub fn of(&self, job: &Job) -> Result<Spec, Refusal> {
         let feature = self.feature;
         let begun = job.started_at.is_some() || job.is_stopping();
+        let panel = feature.jobs.iter().rev().find(|job| !matches!(job.work, Work::Settle { .. }));
+        let panel = panel.filter(|member| member.work.concern().is_some() && job.work.settling() == Some(Settling::Restore));
+        let takes_in_changes = job.work.role().is_some_and(Role::writes) || job.work == Work::Settle { how: Settling::Save };
         Ok(Spec {
             job: job.id,
             action: if begun { Action::CleanUp } else { self.action(job)? },
@@ -30,7 +35,9 @@ impl Specs<'_> {
             position: feature.workspace.position.clone(),
             needs_known_position: job.work.needs_known_position(),
             settling: job.work.settling(),
-            agent_kind: job.work.agent().map(|agent| agent.kind),
+            agent_kind: panel.unwrap_or(job).work.agent().map(|agent| agent.kind),
+            shares_worktree: job.work.concern().is_some(),
+            gate_paths: takes_in_changes.then(|| feature.settings.gate_paths.clone()),
             variables: variables(feature, Some(job)),
             wrap: feature.settings.wrap.clone(),
             limits: feature.settings.limits.clone(),
@@ -39,9 +46,7 @@ impl Specs<'_> {
 
     fn action(&self, job: &Job) -> Result<Action, Refusal> {
         let feature = self.feature;
-        let base_branch = || {
-            feature.origin.base.branch.clone().ok_or_else(|| Refusal::new("The feature has no base branch."))
-        };
+        let missing = |what: &str| Refusal::new(format!("Job {} has no {what}.", job.id));
         Ok(match job.work.clone() {
             Work::Prepare => Action::Prepare { copy: feature.settings.copy.clone() },
             Work::Setup { command } => Action::Setup { command },
@@ -51,27 +56,51 @@ impl Specs<'_> {
                 parent: feature.head.clone(),
                 base: feature.base.commit.clone(),
                 message: commit_message(feature),
+                commands: check_commands(feature),
             },
-            Work::Check { command, .. } => {
-                Action::Shell { policy: (!feature.is_vetted(&command)).then(|| self.policy(job)), command }
-            }
-            Work::Teardown { command } => Action::Shell { command, policy: None },
+            Work::Inspect => Action::Inspect {
+                base: feature.base.commit.clone(),
+                head: feature.head.commit.clone(),
+                commands: check_commands(feature),
+            },
+            Work::Check { command, on, .. } => Action::Shell {
+                policy: (!feature.is_vetted(&command)).then(|| self.policy(job)),
+                on_old_code: (feature.inspection().filter(|_| on == Subject::OldCode))
+                    .map(|found| OldCode { parent: feature.head.clone(), tests: found.new_tests.clone() }),
+                command,
+            },
+            Work::Teardown { command } => Action::Shell { command, policy: None, on_old_code: None },
             Work::Settle { .. } => Action::Settle,
-            Work::Publish => publishing(feature),
-            Work::Rebase => Action::Rebase { old_base: feature.base.commit.clone(), onto: base_branch()? },
-            Work::Merge => Action::Merge { into: base_branch()? },
+            Work::Revert => {
+                let guard = feature.workspace.guard.clone().ok_or_else(|| missing("change to undo"))?;
+                Action::Revert { paths: guard.paths.into_iter().collect(), to: guard.since }
+            }
+            Work::Preserve => Action::Preserve { name: rewind_ref(job.id) },
+            Work::Publish => forge::publishing(feature).ok_or_else(|| missing("branch"))?,
+            Work::Reply { task } => forge::replying(feature, &task).ok_or_else(|| missing("comment to answer"))?,
+            Work::Merge => forge::merging(feature).ok_or_else(|| missing("base branch"))?,
+            Work::PlanRebase { aim } => Action::PlanRebase {
+                head: feature.head.clone(),
+                base: feature.base.clone(),
+                goal: forge::goal(feature, aim).ok_or_else(|| missing("branch to catch up with"))?,
+            },
+            Work::Rebase => {
+                let going = feature.rebasing.going.as_ref().ok_or_else(|| missing("rebase to go on with"))?;
+                Action::Rebase { replay: Box::new(Replay::clone(&going.replay)), resolved: going.conflict.as_deref().cloned() }
+            }
             Work::Remove => Action::Remove,
         })
     }
 
     fn assignment(&self, job: &Job, role: Role, agent: Agent) -> Result<Assignment, Refusal> {
-        let Feature { settings, graph, origin, thread, .. } = self.feature;
-        let prompt = prompts::render(self.feature, role, &agent, self.home, &self.material_of(job))?;
+        let (Feature { settings, origin, .. }, concern) = (self.feature, job.work.concern());
+        let thread = self.feature.thread_of(concern);
+        let prompt = prompts::render(self.feature, role, concern, &agent, self.home, &self.material_of(job))?;
         let resumed = thread.resumable_by(&agent, role).map(|id| (id, &prompt.next_message));
         let resume = resumed.or_else(|| Some((self.feature.continued_by(&agent, role)?, &prompt.whole)));
         let resume =
             resume.map(|(id, message)| Resumption { conversation: id.to_owned(), message: message.clone() });
-        let tasks = graph.iter().filter(|_| role.writes()).map(|task| task.spec.id.clone());
+        let serve = settings.serve.clone().filter(|_| role == Role::Qa);
         let images =
             origin.attachments.iter().filter(|path| role != Role::Research && image_type(path).is_some());
         Ok(Assignment {
@@ -83,13 +112,8 @@ impl Specs<'_> {
             resume,
             images: images.cloned().collect(),
             material: prompt.material,
-            contract: Contract {
-                role,
-                criteria: self.feature.documents.criteria().len(),
-                tasks: tasks.collect(),
-                new_tasks: (settings.limits.new_tasks as usize)
-                    .saturating_sub(graph.count_from(TaskSource::Agent)),
-            },
+            contract: self.feature.contract(role),
+            serve: serve.map(|command| Serve { command, port: origin.port }),
             policy: self.policy(job),
             budget: settings.limits.budget_usd.saturating_sub(self.feature.jobs.spent()).min(self.left_today),
         })
@@ -99,7 +123,7 @@ impl Specs<'_> {
         let feature = self.feature;
         let (settings, origin) = (&feature.settings, &feature.origin);
         // A resumed conversation still points to the material of the jobs that it began in.
-        let earlier = feature.jobs.iter().rev().filter(|other| other.work.role().is_some());
+        let earlier = feature.jobs.iter().rev().filter(|other| other.work.role().is_some() && other.work.concern() == job.work.concern());
         let conversation =
             earlier.take_while(|other| other.work == job.work).map(|other| self.material_of(other));
         let attached = origin.attachments.iter().filter(|_| job.work.role() != Some(Role::Research));
@@ -111,10 +135,11 @@ impl Specs<'_> {
             may_write: job.work.role().is_some_and(Role::writes),
             worktree: origin.worktree.clone(),
             readable: conversation
+                .chain((job.work.role() == Some(Role::Qa)).then(|| Folder::new(self.home.job(job.id)).screenshots()))
                 .chain(attached.filter_map(|path| Some(path.parent()?.to_owned())))
                 .collect(),
             checks: checks.chain(own_check.filter(|check| feature.is_vetted(check))).collect(),
-            granted: remembered(Stance::Allow).chain(feature.thread.granted.iter().cloned()).collect(),
+            granted: remembered(Stance::Allow).chain(feature.thread_of(job.work.concern()).granted).collect(),
             denied: remembered(Stance::Deny).collect(),
         }
     }
@@ -163,19 +188,11 @@ fn commit_message(feature: &Feature) -> String {
     neutralize(&crate::api::text::inert(&message))
 }
 
-fn publishing(feature: &Feature) -> Action {
-    let base = &feature.origin.base;
-    let (title, text) = match &feature.documents.description {
-        Some(description) => (description.title.trim(), description.body.clone()),
-        None => (feature.origin.title.as_str(), String::new()),
-    };
-    let body = markdown::join([text, "---".to_owned(), feature.document("evidence").unwrap_or_default()]);
-    // A rebase for a local merge has rewritten what was pushed, and cogway never forces a push.
-    let remote = base.remote.clone().filter(|_| feature.base == base.revision);
-    Action::Publish {
-        remote,
-        base_branch: base.branch.clone(),
-        title: neutralize(title),
-        body: neutralize(&body),
-    }
+/// The command lines whose scripts have a say in what passes.
+fn check_commands(feature: &Feature) -> Vec<String> {
+    let Settings { checks, setup, .. } = &*feature.settings;
+    let own = feature.active_task().and_then(|task| task.spec.check.as_ref());
+    let all = checks.iter().map(|check| &check.run).chain(setup).chain(own);
+    let of_done_tasks = feature.faces_final_checks().then(|| feature.checks_of_done_tasks());
+    all.chain(of_done_tasks.into_iter().flatten()).cloned().collect()
 }

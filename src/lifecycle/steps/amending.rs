@@ -1,0 +1,169 @@
+//! A person's changes to what is to be done: tasks, tweaks, refactorings and documents.
+
+use std::collections::BTreeSet;
+
+use super::steering::check_words;
+use super::*;
+
+const TITLE_CHARS: usize = 72;
+
+impl Draft {
+    pub fn edit_graph(&mut self, edit: TaskEdit) -> Result<(), Refusal> {
+        self.refuse_new_work()?;
+        match edit {
+            TaskEdit::Add(mut spec) => {
+                if spec.id.0.is_empty() {
+                    spec.id = self.graph.fresh_id("p");
+                }
+                self.check_graph_with(&spec, false)?;
+                self.approve_own_check(&spec);
+                self.emit(Fact::TasksAdded { tasks: vec![spec], source: TaskSource::Person });
+            }
+            TaskEdit::Replace(spec) => self.replace_task(spec)?,
+            TaskEdit::Move { task, before } => {
+                let mut spec = TaskSpec::clone(&self.unfinished(&task)?.spec);
+                let priority = self.graph.priority(self.unfinished(&before)?);
+                // The order of the list only counts among tasks of one priority.
+                if self.graph.priority(self.unfinished(&task)?) > priority {
+                    spec.priority = Some(priority);
+                    self.emit(Fact::TaskEdited { spec });
+                }
+                self.emit(Fact::TaskMoved { task, before });
+            }
+            TaskEdit::Drop(id) => self.drop_with_members(&id)?,
+        }
+        Ok(())
+    }
+
+    /// A tweak is a task. It waits its turn like any other, before publishing or after.
+    pub fn tweak(&mut self, text: String) -> Result<(), Refusal> {
+        self.refuse_new_work()?;
+        check_words(&text)?;
+        let title = text.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect();
+        let spec = TaskSpec::new(self.graph.fresh_id("tweak"), title, text);
+        self.emit(Fact::TasksAdded { tasks: vec![spec], source: TaskSource::Tweak });
+        Ok(())
+    }
+
+    /// A refactoring is tasks that a planner has yet to write.
+    pub fn refactor(&mut self, request: String) -> Result<(), Refusal> {
+        self.refuse_new_work()?;
+        check_words(&request)?;
+        self.emit(Fact::RefactorWanted { request });
+        Ok(())
+    }
+
+    /// The planner's ids get a prefix, since it has chosen them without regard to those that exist.
+    pub fn adopt_refactor(&mut self) {
+        let Some(Refactor { request, plan: Some(plan) }) = self.documents.refactor.clone() else { return };
+        let is_free = |prefix: &String| self.graph.iter().all(|task| !task.spec.id.0.starts_with(prefix));
+        let prefix = (1..).map(|number| format!("r{number}.")).find(is_free).unwrap_or_default();
+        let rename = |id: &TaskId| TaskId(format!("{prefix}{id}"));
+        let tasks = plan.tasks.iter().map(|task| TaskSpec {
+            id: rename(&task.id),
+            after: task.after.iter().map(rename).collect(),
+            parent: task.parent.as_ref().map(rename),
+            ..task.clone()
+        });
+        self.emit(Fact::TasksAdded { tasks: tasks.collect(), source: TaskSource::Refactor });
+        self.emit(Fact::Told { text: format!("Refactor, and leave behaviour as it is: {request}") });
+        self.emit(Fact::RefactorAdopted);
+    }
+
+    /// Goes back to implementing if tasks have come since it ended, and says whether it has.
+    pub fn take_up_new_work(&mut self) -> bool {
+        let wanted = || self.graph.ready().next().is_some() || !self.documents.wanted_refactors.is_empty();
+        if self.phase < Phase::Reviewing || !wanted() {
+            return false;
+        }
+        // Whatever was being asked was about the work without them.
+        self.withdraw_items(|_| true);
+        self.abandon_merge();
+        if self.following.pushed.is_some() {
+            self.emit(Fact::RebaseWanted { aim: Aim::Colleagues });
+        }
+        self.enter(Phase::Implementing);
+        true
+    }
+
+    pub fn edit_document(&mut self, name: &str, text: &str) -> Result<(), Refusal> {
+        self.refuse_if_over("change")?;
+        let phase = self.editable_phase(name)?;
+        let document = self.parse_edited(phase, text)?;
+        match phase.authorship() {
+            Some((author, _)) if phase == self.phase => self.on_submission(author, document),
+            _ => self.emit(Fact::DocumentEdited { document }),
+        }
+        Ok(())
+    }
+
+    pub fn refuse_new_work(&mut self) -> Result<(), Refusal> {
+        self.refuse_if_over("change")?;
+        let is_merging = self.jobs.open_ones().any(|job| job.work == Work::Merge);
+        if is_merging || self.interruption == Some(Interruption::End) {
+            return Err(Refusal::new(format!("Cannot change feature {}: it is being merged.", self.id()))
+                .hint("Start another with `cogway new`."));
+        }
+        // New work is an answer to these.
+        self.withdraw_items(|need| matches!(need, Need::Stuck { cause: Cause::NothingChanged | Cause::Ci }));
+        Ok(())
+    }
+
+    fn replace_task(&mut self, spec: TaskSpec) -> Result<(), Refusal> {
+        let old = self.unfinished(&spec.id)?.clone();
+        self.check_graph_with(&spec, true)?;
+        if old.spec.check != spec.check {
+            self.approve_own_check(&spec);
+        }
+        let reworded = (&old.spec.title, &old.spec.body, &old.spec.check) != (&spec.title, &spec.body, &spec.check);
+        self.emit(Fact::TaskEdited { spec });
+        if reworded && old.state == TaskState::Active {
+            self.interrupt(Interruption::Reworded);
+        }
+        Ok(())
+    }
+
+    fn drop_with_members(&mut self, id: &TaskId) -> Result<(), Refusal> {
+        self.unfinished(id)?;
+        let is_within = |task: &&Task| self.graph.lineage(task).any(|around| around.spec.id == *id);
+        let members: Vec<_> = self.graph.iter().filter(is_within).cloned().collect();
+        let pending = members.iter().filter(|task| task.state == TaskState::Pending);
+        self.emit(Fact::TasksDropped { tasks: pending.map(|task| task.spec.id.clone()).collect() });
+        if members.iter().any(|task| task.state == TaskState::Active) {
+            self.interrupt(Interruption::Drop);
+        }
+        Ok(())
+    }
+
+    fn unfinished(&self, id: &TaskId) -> Result<&Task, Refusal> {
+        let feature = self.id();
+        let task = self.task(id)?;
+        match self.graph.status(task) {
+            TaskStatus::Done => Err(Refusal::new(format!("Task `{id}` is done."))
+                .hint(format!("Add another, or run `cogway rewind {feature} --to {id}`."))),
+            TaskStatus::Dropped => Err(Refusal::new(format!("Task `{id}` was dropped.")).hint("Add another.")),
+            _ => Ok(task),
+        }
+    }
+
+    fn check_graph_with(&self, spec: &TaskSpec, replacing: bool) -> Result<(), Refusal> {
+        let refuse = |why: String| Refusal::new(why).hint("Nothing was changed.");
+        check_words(&format!("{}{}", spec.title, spec.body))?;
+        if self.graph.iter().count() >= MAX_TASKS && !replacing {
+            return Err(refuse(format!("A feature may have {MAX_TASKS} tasks.")));
+        }
+        let parent = spec.parent.as_ref().and_then(|id| self.graph.get(id));
+        if let Some(parent) = parent.filter(|parent| parent.state != TaskState::Pending) {
+            return Err(refuse(format!("Task `{}` has begun, so it cannot become a group.", parent.spec.id)));
+        }
+        let others = self.graph.iter().filter(|task| !replacing || task.spec.id != spec.id);
+        let all: Vec<_> = others.map(|task| TaskSpec::clone(&task.spec)).chain([spec.clone()]).collect();
+        check_tasks(&all, &BTreeSet::new()).map_err(refuse)
+    }
+
+    fn approve_own_check(&mut self, spec: &TaskSpec) {
+        if let Some(command) = spec.check.clone() {
+            self.emit(Fact::CheckApproved { command });
+        }
+    }
+}
