@@ -114,7 +114,9 @@ pub fn schema(tool: Tool, role: Role) -> JsonObject {
         (Tool::Submit, Role::Design) => schema_of::<payload::Design>(),
         (Tool::Submit, Role::Plan) => schema_of::<payload::Plan>(),
         (Tool::Submit, Role::Implement) => schema_of::<payload::Handoff>(),
-        (Tool::Submit, Role::Critic | Role::ReviewTask | Role::Review | Role::Qa) => schema_of::<payload::Review>(),
+        (Tool::Submit, Role::Critic | Role::ReviewTask | Role::Review | Role::Qa) => {
+            schema_of::<payload::Review>()
+        }
         (Tool::Submit, Role::Describe) => schema_of::<payload::Description>(),
     }
 }

@@ -1,6 +1,7 @@
 //! What clients and the daemon say to each other, and the client that says it.
 
 mod client;
+mod draft;
 mod requests;
 pub mod text;
 mod views;
@@ -8,5 +9,6 @@ pub mod wire;
 
 pub use crate::job::{Entry, Page, Window};
 pub use client::*;
+pub use draft::Edited;
 pub use requests::*;
 pub use views::*;

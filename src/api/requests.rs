@@ -82,8 +82,12 @@ pub enum Steering {
     Tell(String),
     Merge,
     RemoveWorktree,
-    Task(TaskEdit),
-    EditDocument { name: String, text: String },
+    /// All of them, or none.
+    Tasks(Vec<TaskEdit>),
+    EditDocument {
+        name: String,
+        text: String,
+    },
     /// Takes a finding's number.
     Overrule(u32),
     Tweak(String),
@@ -92,7 +96,10 @@ pub enum Steering {
     TakeRemarks(Vec<String>),
     Rebase,
     /// With `pause`, nothing follows until the person resumes.
-    Rewind { to: Waypoint, pause: bool },
+    Rewind {
+        to: Waypoint,
+        pause: bool,
+    },
 }
 
 /// Paths are absolute, since the daemon has a working directory of its own.
@@ -110,6 +117,8 @@ pub struct NewFeature {
     pub auto: bool,
     pub budget: Option<Usd>,
     pub plan: Option<Plan>,
+    /// The plan is only a list of behaviours, so in an empty repository a scaffold has to come first.
+    pub plan_is_a_list: bool,
     pub attachments: Vec<PathBuf>,
     pub after: Option<FeatureId>,
     /// Build on the branch of `after`.

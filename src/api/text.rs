@@ -5,7 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::lifecycle::{Publication, Usd};
+use super::FeatureSummary;
+use crate::lifecycle::{Publication, PullStanding, Usd};
 
 /// `text` without anything that could move the cursor, set the title or write the clipboard.
 /// Line breaks and tabs stay.
@@ -84,6 +85,30 @@ pub fn span(duration: SignedDuration) -> String {
 pub fn clock(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
     let (at, now) = (at.to_zoned_datetime(zone.clone()), now.to_zoned_datetime(zone.clone()));
     at.strftime(if at.date() == now.date() { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
+}
+
+/// What a person should know of a feature's pull request, and of conflicts to come, in a few words each.
+pub fn outlook(feature: &FeatureSummary) -> Vec<String> {
+    let pull = feature.pull.as_ref().filter(|_| !feature.is_over());
+    let on_the_forge = pull.into_iter().flat_map(|pull| {
+        let comments = match pull.open_comments {
+            0 => None,
+            1 => Some("1 comment".to_owned()),
+            count => Some(format!("{count} comments")),
+        };
+        [
+            (pull.standing == PullStanding::Draft).then(|| "draft".to_owned()),
+            pull.ci.map(|ci| format!("CI {ci}")),
+            comments,
+        ]
+    });
+    let with_base =
+        pull.is_some_and(|pull| pull.conflicts) || feature.clashes.iter().any(|clash| clash.with.is_none());
+    let base = with_base.then(|| feature.base_branch.clone().unwrap_or_default());
+    let others = feature.clashes.iter().filter_map(|clash| Some(format!("feature {}", clash.with?)));
+    let rivals: Vec<_> = base.into_iter().chain(others).collect();
+    let conflicts = (!rivals.is_empty()).then(|| format!("conflicts with {}", rivals.join(" and ")));
+    on_the_forge.chain([conflicts]).flatten().collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::lifecycle::payload::Question;
+use crate::lifecycle::payload::{Question, TaskSpec};
 use crate::lifecycle::*;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +66,10 @@ pub struct FeatureSummary {
     pub remote: Option<String>,
     /// What the branch is called on the remote. For adopted work it differs from `branch`.
     pub remote_branch: Option<String>,
+    /// A rewind has been asked for, and has yet to happen.
+    pub rewinding: bool,
+    /// The ref that holds the work from before the latest rewind.
+    pub saved_before_rewind: Option<String>,
     pub stacked_on: Option<FeatureId>,
     /// The pull request as it was last seen.
     pub pull: Option<PullSummary>,
@@ -98,6 +102,11 @@ pub struct FeatureSummary {
 }
 
 impl FeatureSummary {
+    /// Whether its pull request was closed without being merged.
+    pub fn was_closed(&self) -> bool {
+        self.pull.as_ref().is_some_and(|pull| pull.standing == PullStanding::Closed)
+    }
+
     /// Merged, closed or cancelled.
     pub fn is_over(&self) -> bool {
         self.phase == Phase::Done || self.status == Status::Cancelled
@@ -169,12 +178,11 @@ pub struct FeatureView {
     pub check_runs: Vec<CheckRunView>,
     /// The tasks that wait for nothing, in the order in which they would start.
     pub ready: Vec<TaskId>,
-    pub findings: Vec<Entry>,
+    pub findings: Vec<Raised>,
     /// What cogway has flagged in the active task's commit, or else in the whole change.
     pub flags: Vec<Flag>,
     pub ci: Vec<CiJob>,
     pub comments: Vec<CommentView>,
-    pub can_undo_rewind: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -201,6 +209,14 @@ pub struct TaskView {
     pub commit: Option<Oid>,
     /// The implementer's last word on it.
     pub summary: Option<String>,
+}
+
+impl TaskView {
+    /// What `TaskEdit::Replace` takes, to be changed and sent back.
+    pub fn spec(&self) -> TaskSpec {
+        let Self { id, title, body, check, after, parent, priority, .. } = self.clone();
+        TaskSpec { id, title, body, check, after, parent, priority: Some(priority) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

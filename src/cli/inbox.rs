@@ -54,7 +54,7 @@ fn describe(item: &ItemView, in_full: bool) -> String {
                 .as_ref()
                 .map(|changes| format!("\n\nWhat has changed since the last version:\n\n{changes}"));
             let task = task.as_ref().map(|task| format!(" --task {task}")).unwrap_or_default();
-            let diff = item.feature.filter(|_| matches!(gate, Gate::Task | Gate::Publish));
+            let diff = item.feature.filter(|_| matches!(gate, Gate::Task | Gate::Publish | Gate::Paths));
             let diff = diff
                 .map(|feature| format!("The change is in `cogway diff {feature}{task}`.\n"))
                 .unwrap_or_default();

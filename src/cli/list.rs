@@ -8,6 +8,7 @@ use crate::api::{FeatureSummary, text};
 use crate::lifecycle::Phase;
 
 pub async fn run(context: &Context) -> Result<()> {
+    context.client.foresee().await?;
     let overview = context.client.overview().await?;
     overview.shared.troubles.iter().for_each(|trouble| output::remark(&format!("Warning: {trouble}")));
     context.output.show(overview.features.as_slice(), |features| {
@@ -28,11 +29,14 @@ pub async fn run(context: &Context) -> Result<()> {
 }
 
 fn row(feature: &FeatureSummary) -> [String; 6] {
-    let unchecked = !feature.has_checks && feature.phase >= Phase::Publishing;
+    let unchecked =
+        (!feature.has_checks && feature.phase >= Phase::Publishing).then(|| "no checks".to_owned());
+    let notes: Vec<_> =
+        [output::standing(feature)].into_iter().chain(unchecked).chain(text::outlook(feature)).collect();
     [
         feature.id.to_string(),
         feature.phase.to_string(),
-        output::standing(feature) + if unchecked { ", no checks" } else { "" },
+        notes.join(", "),
         match feature.tasks_total {
             0 => "-".to_owned(),
             total => format!("{}/{total}", feature.tasks_finished),

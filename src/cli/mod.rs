@@ -1,11 +1,14 @@
 //! The command line: a file for each command, or for a few that are alike.
 
+mod amend;
+mod comments;
 mod completions;
 mod daemon;
 mod demo;
 mod diff;
 mod doc;
 mod doctor;
+mod findings;
 mod gc;
 mod history;
 mod inbox;
@@ -16,10 +19,12 @@ mod log;
 mod new;
 mod output;
 mod reply;
+mod rewind;
 mod rules;
 mod show;
 mod steer;
 mod take;
+mod task;
 mod tool;
 mod wait;
 
@@ -60,6 +65,8 @@ enum Command {
     Doctor,
     /// Start a feature
     New(Box<new::NewArgs>),
+    /// Take a branch or pull request that was begun elsewhere through checks, review and publishing
+    Adopt(new::AdoptArgs),
 
     /// List the features
     List,
@@ -104,7 +111,23 @@ enum Command {
     Try(Target),
     /// Change a setting of one feature
     Set(steer::SetArgs),
-    /// Land a published feature on its base branch, unless it has a pull request
+    /// Add, edit, drop or export a feature's tasks
+    #[command(subcommand)]
+    Task(task::TaskCommand),
+    /// List what reviewers have found, or overrule a finding
+    Findings(findings::FindingsArgs),
+
+    /// Ask for one small change, before publishing or after
+    Tweak(amend::AmendArgs),
+    /// Ask for a change that leaves behaviour as it is. It is planned first
+    Refactor(amend::AmendArgs),
+    /// List the pull request's comments, or make tasks of some
+    Comments(comments::CommentsArgs),
+    /// Move a feature onto what its base branch has become
+    Rebase(Target),
+    /// Take a feature back to a phase or a task, keeping the present in a ref
+    Rewind(rewind::RewindArgs),
+    /// Merge a published feature: on its forge, or else into the local base branch
     Merge(Target),
     /// Show what each feature takes on disk, and remove the worktrees of finished ones
     Gc(gc::GcArgs),
@@ -158,6 +181,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Demo => demo::run(context).await,
         Command::Init(args) => init::run(context, args).await,
         Command::New(args) => new::run(context, *args).await,
+        Command::Adopt(args) => new::adopt(context, args).await,
         Command::List => list::run(context).await,
         Command::Show(target) => show::run(context, &target).await,
         Command::Tasks(target) => show::tasks(context, &target).await,
@@ -175,6 +199,13 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Cancel(target) => steer::run(context, &target, Steering::Cancel).await,
         Command::Tell(args) => steer::tell(context, args).await,
         Command::Set(args) => steer::set(context, args).await,
+        Command::Task(command) => task::run(context, command).await,
+        Command::Findings(args) => findings::run(context, args).await,
+        Command::Tweak(args) => amend::run(context, args, Steering::Tweak).await,
+        Command::Refactor(args) => amend::run(context, args, Steering::Refactor).await,
+        Command::Comments(args) => comments::run(context, args).await,
+        Command::Rebase(target) => steer::run(context, &target, Steering::Rebase).await,
+        Command::Rewind(args) => rewind::run(context, args).await,
         Command::Merge(target) => steer::merge(context, &target).await,
         Command::Take(args) => take::run(context, args).await,
         Command::Try(target) => take::try_it(context, &target).await,

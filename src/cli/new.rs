@@ -1,4 +1,4 @@
-//! `cogway new`.
+//! `cogway new` and `adopt`.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -25,21 +25,57 @@ pub struct NewArgs {
     /// Read the request from a file, or from standard input with -
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
-    /// The feature's name [default: the request's first line]
-    #[arg(long)]
-    title: Option<String>,
+    /// Resolve this issue of the forge: its number or address
+    #[arg(long, value_name = "REF")]
+    issue: Option<String>,
     /// Give the agents a file or an image; may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    #[command(flatten)]
+    shared: Shared,
+    /// Start at implementing, with this plan or feature_list.json
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Start once this feature is published
+    #[arg(long, value_name = "FEATURE")]
+    after: Option<String>,
+    /// Build on the branch of the feature that it comes after, and rebase when that is merged
+    #[arg(long, requires = "after")]
+    stack: bool,
+    /// Start no earlier than this: 22:30, "2027-01-05 08:00", or 2h from now
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_time(text, &ZonedDateTime::now()))]
+    at: Option<Timestamp>,
+    /// Start from nothing: make the folder, the repository and an empty first commit, if they are missing
+    #[arg(long, value_name = "DIR")]
+    init: Option<Option<String>>,
+}
+
+#[derive(Args)]
+pub struct AdoptArgs {
+    /// A branch, or a pull request's number or address
+    #[arg(value_name = "BRANCH|PR")]
+    work: String,
+    /// What it is meant to do, for the reviewer [default: what its commits say]
+    text: Option<String>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Args)]
+struct Shared {
+    /// The feature's name [default: the request's first line]
+    #[arg(long)]
+    title: Option<String>,
     /// The repository [default: the one that you are in]
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
     /// The branch or commit to start from [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// quick: the request is the only task; planned: start at planning; standard: inquire and research first
+    /// quick: the request is the only task; planned: start at planning; standard: inquire and research
+    /// first; deep: also a design, plan critics, QA and a panel of reviewers
     #[arg(long, hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(["quick", "planned", "standard"]).try_map(|name| name.parse::<Profile>()))]
+    #[arg(value_parser = PossibleValuesParser::new(["quick", "planned", "standard", "deep"]).try_map(|name| name.parse::<Profile>()))]
     profile: Option<Profile>,
     /// The agent for every role, as NAME or NAME:MODEL
     #[arg(long)]
@@ -50,54 +86,80 @@ pub struct NewArgs {
     /// The most that the feature may spend
     #[arg(long, value_name = "USD")]
     budget: Option<Usd>,
-    /// Start at implementing, with this plan in JSON
-    #[arg(long, value_name = "FILE")]
-    plan: Option<PathBuf>,
-    /// Start once this feature is published
-    #[arg(long, value_name = "FEATURE")]
-    after: Option<String>,
-    /// Start no earlier than this: 22:30, "2027-01-05 08:00", or 2h from now
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_time(text, &ZonedDateTime::now()))]
-    at: Option<Timestamp>,
-    /// Make the repository and an empty first commit, if they are missing
-    #[arg(long)]
-    init: bool,
 }
 
-pub async fn run(context: &Context, args: NewArgs) -> Result<()> {
+impl Shared {
+    fn into_feature(self) -> Result<NewFeature> {
+        let Self { title, repo, base, profile, agent, auto, budget } = self;
+        let dir = repo.map_or_else(current_dir, |dir| Ok(path::absolute(dir)?))?;
+        Ok(NewFeature { title, dir, base, profile, agent, auto, budget, ..NewFeature::default() })
+    }
+}
+
+pub async fn adopt(context: &Context, args: AdoptArgs) -> Result<()> {
+    let request = args.text.unwrap_or_default();
+    start(context, NewFeature { request, adopt: Some(args.work), ..args.shared.into_feature()? }, vec![])
+        .await
+}
+
+pub async fn run(context: &Context, mut args: NewArgs) -> Result<()> {
     if [&args.file, &args.plan].iter().all(|path| path.as_deref() == Some(Path::new("-"))) {
         bail!(
             Refusal::new("The request and the plan cannot both come from standard input.")
                 .hint("Put one of them in a file.")
         );
     }
+    let init = args.init.is_some();
+    match args.init.flatten() {
+        // In `new --init "Build a shop"`, the words after the flag are the request.
+        Some(words)
+            if args.text.is_none()
+                && args.file.is_none()
+                && args.plan.is_none()
+                && words.contains(char::is_whitespace) =>
+        {
+            args.text = Some(words);
+        }
+        Some(_) if args.shared.repo.is_some() => {
+            bail!(Refusal::new("Both --init and --repo name a folder.").hint("Give it once."))
+        }
+        dir => args.shared.repo = args.shared.repo.or(dir.map(PathBuf::from)),
+    }
     let request = match &args.file {
         Some(path) => read(path, |reader, name| config::read_text(reader, name, MAX_REQUEST_BYTES))?,
         None => args.text.unwrap_or_default(),
     };
+    let plan = args.plan.map(|path| read(&path, config::read_plan)).transpose()?;
+    let passing = plan.as_ref().and_then(|file| file.passing);
     let new = NewFeature {
         request,
-        title: args.title,
-        dir: args.repo.map_or_else(current_dir, |dir| Ok(path::absolute(dir)?))?,
-        init: args.init,
-        base: args.base,
-        profile: args.profile,
-        agent: args.agent,
-        auto: args.auto,
-        budget: args.budget,
-        plan: args.plan.map(|path| read(&path, config::read_plan)).transpose()?,
+        init,
+        plan: plan.map(|file| file.plan),
+        plan_is_a_list: passing.is_some(),
         attachments: args.attach.iter().map(path::absolute).collect::<io::Result<_>>()?,
         after: match args.after {
             Some(name) => Some(context.client.find(name).await?),
             None => None,
         },
+        stack: args.stack,
         not_before: args.at,
-        ..NewFeature::default()
+        issue: args.issue,
+        ..args.shared.into_feature()?
     };
+    let warnings = [
+        args.at
+            .filter(|at| *at < Timestamp::now())
+            .map(|at| format!("--at names a time that has passed ({at}), so it holds nothing back.")),
+        passing.filter(|count| *count > 0).map(|count| {
+            format!("The list marks {count} of its entries as passing. They are left out, unchecked.")
+        }),
+    ];
+    start(context, new, warnings.into_iter().flatten().collect()).await
+}
+
+async fn start(context: &Context, new: NewFeature, warnings: Vec<String>) -> Result<()> {
     let mut created = context.client.create(Box::new(new)).await?;
-    if let Some(at) = args.at.filter(|at| *at < created.feature.summary.created_at) {
-        created.warnings.push(format!("--at names a time that has passed ({at}), so it holds nothing back."));
-    }
+    created.warnings.extend(warnings);
     created.warnings.iter().for_each(|warning| output::remark(&format!("Warning: {warning}")));
     context.output.show(&created, describe)
 }

@@ -118,6 +118,7 @@ pub fn standing(feature: &FeatureSummary) -> String {
             format!("{}: {}{}", feature.status, wait.reason, until.unwrap_or_default())
         }
         (Status::Running, _, Some(activity)) => format!("running: {}", text::line(&activity.label, 40)),
+        (Status::Idle, ..) if feature.was_closed() => "closed".to_owned(),
         (Status::Idle, ..) if feature.phase == Phase::Done => "merged".to_owned(),
         (status, ..) => status.to_string(),
     }

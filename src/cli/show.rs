@@ -8,12 +8,14 @@ use crate::api::{FeatureSummary, FeatureView, TaskView, text};
 use crate::lifecycle::{DiffStat, Phase, TaskId, markdown};
 
 pub async fn run(context: &Context, target: &Target) -> Result<()> {
+    context.client.foresee().await?;
     let feature = context.client.show(context.find(target).await?).await?;
     context.output.show(&feature, |feature| {
         let summary = &feature.summary;
         let DiffStat { files, added, removed } = summary.stat;
         let cost = markdown::cost(summary.cost_usd, summary.cost_complete);
         let gates: Vec<_> = feature.gates.iter().map(ToString::to_string).collect();
+        let flags: Vec<_> = feature.flags.iter().map(|flag| format!("{}: {}", flag.path, flag.why)).collect();
         let facts = fields([
             ("phase", Some(summary.phase.to_string())),
             ("status", Some(output::standing(summary))),
@@ -21,6 +23,8 @@ pub async fn run(context: &Context, target: &Target) -> Result<()> {
                 "result",
                 summary.publication.as_ref().filter(|_| summary.phase != Phase::Done).map(text::publication),
             ),
+            ("outlook", Some(text::outlook(summary).join(", ")).filter(|words| !words.is_empty())),
+            ("flagged", Some(flags.join("\n")).filter(|lines| !lines.is_empty())),
             ("repo", Some(summary.repo.display().to_string())),
             ("base", Some(base(summary))),
             ("branch", summary.branch.clone()),
@@ -58,7 +62,7 @@ pub async fn path(context: &Context, target: &Target) -> Result<()> {
     context.output.show(&workbench.worktree, |path| path.display().to_string())
 }
 
-fn task_table(tasks: &[TaskView]) -> String {
+pub fn task_table(tasks: &[TaskView]) -> String {
     let header = ["TASK", "STATUS", "FAILED", "WAITS FOR", "TITLE"].map(String::from);
     let rows = tasks.iter().map(|task| {
         let blockers: Vec<_> = task.blockers.iter().map(TaskId::to_string).collect();

@@ -51,7 +51,7 @@ pub async fn merge(context: &Context, target: &Target) -> Result<()> {
     let feature = context.find(target).await?;
     context.client.steer(feature, Steering::Merge).await?;
     let summary = wait::until(context, feature, !context.output.json, wait::is_at_rest).await?;
-    if summary.phase == Phase::Done {
+    if summary.phase == Phase::Done && !summary.was_closed() {
         return context.output.show(&summary, wait::result);
     }
     let inbox = context.client.overview().await?.shared.inbox;

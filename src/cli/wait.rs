@@ -69,6 +69,7 @@ pub fn is_at_rest(feature: &FeatureSummary) -> bool {
 /// What has become of a published or merged feature.
 pub fn result(feature: &FeatureSummary) -> String {
     let outcome = match (&feature.publication, &feature.base_branch) {
+        _ if feature.was_closed() => "was closed on the forge without being merged.".to_owned(),
         (_, Some(base)) if feature.phase == Phase::Done => format!("is merged into {base}."),
         (Some(publication), _) => format!("is published: {}", text::publication(publication)),
         (None, _) => format!("is {}.", feature.phase),

@@ -7,6 +7,7 @@ mod freeze;
 mod home;
 mod layer;
 mod mistake;
+mod plan;
 mod propose;
 #[cfg(test)]
 mod tests;
@@ -18,8 +19,9 @@ pub use change::change;
 pub use forges::{ForgeHost, ForgeKind};
 pub use freeze::{Flags, freeze};
 pub use home::Home;
+pub use plan::{Listed, PlanFile, read_plan};
 pub use propose::{Proposal, propose};
-pub use text::{read_plan, read_text};
+pub use text::read_text;
 pub use user::{McpServer, Notify, UserSettings};
 
 pub const REPOSITORY_FILE: &str = ".cogway.toml";

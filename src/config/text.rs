@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::lifecycle::Refusal;
-use crate::lifecycle::payload::{MAX_PAYLOAD_BYTES, Plan};
 
 /// Reads UTF-8, or UTF-16 that has a byte-order mark, with `\n` for line ends. `name` is for messages.
 pub fn read_text(reader: impl Read, name: &str, max_bytes: usize) -> Result<String> {
@@ -28,18 +27,6 @@ pub fn read_text(reader: impl Read, name: &str, max_bytes: usize) -> Result<Stri
         return Err(refusal.hint("Save it as UTF-8.").into());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-pub fn read_plan(reader: impl Read, name: &str) -> Result<Plan> {
-    let refuse = |message: String| {
-        Refusal::new(message).hint(
-            r#"A plan is JSON: {"document": "…", "criteria": ["…"], "tasks": [{"id": "t1", "title": "…", "body": "…"}]}."#,
-        )
-    };
-    let text = read_text(reader, name, MAX_PAYLOAD_BYTES)?;
-    let json =
-        serde_json::from_str(&text).map_err(|error| refuse(format!("{name} is not valid JSON: {error}.")))?;
-    Ok(Plan::accept(json).map_err(|why| refuse(format!("{name} is not a usable plan. {why}")))?)
 }
 
 /// `None` if there is no such file.

@@ -127,7 +127,11 @@ impl Core {
             inbox,
             spent_today_usd: commons.spent_on(conditions.today),
             daily_budget_usd: conditions.daily_budget(None),
-            troubles: troubles.chain(self.ledger.unreadable.values()).chain(self.unreachable.values()).cloned().collect(),
+            troubles: troubles
+                .chain(self.ledger.unreadable.values())
+                .chain(self.unreachable.values())
+                .cloned()
+                .collect(),
             quotas: commons
                 .quotas
                 .iter()

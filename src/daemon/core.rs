@@ -16,7 +16,7 @@ use super::scheduler::{Conditions, Schedule};
 use crate::api::Clash;
 use crate::config::Home;
 use crate::lifecycle::commons::{self, Halt};
-use crate::lifecycle::{Feature, FeatureId, Input, JobId, Phase, PullStanding, Refusal, Stack};
+use crate::lifecycle::{Feature, FeatureId, Input, JobId, Phase, Refusal, Stack};
 use crate::process::{self, Environment, KeepAwake};
 
 /// How soon to look again at a full disk or a database that cannot be written.
@@ -195,8 +195,7 @@ impl Core {
         });
         let due = due.chain(self.ledger.stacked.iter().filter_map(|(&id, &below)| {
             let below = self.ledger.summaries.get(&below).filter(|below| below.is_over())?;
-            let closed = below.pull.as_ref().is_some_and(|pull| pull.standing == PullStanding::Closed);
-            Some((id, Input::StackEnded { merged: below.phase == Phase::Done && !closed }))
+            Some((id, Input::StackEnded { merged: below.phase == Phase::Done && !below.was_closed() }))
         }));
         for (feature, input) in due.collect::<Vec<_>>() {
             self.decide(feature, input)?;
@@ -213,7 +212,8 @@ impl Core {
             let below = self.ledger.feature(predecessor).ok()?.feature;
             let (branch, remote_branch) = (below.workspace.branch.clone()?, below.remote_branch()?.clone());
             let on = Stack { feature: predecessor, branch, remote_branch };
-            return (below.phase >= Phase::Published || below.is_over()).then_some(Input::StackReady { on, head: below.head });
+            return (below.phase >= Phase::Published || below.is_over())
+                .then_some(Input::StackReady { on, head: below.head });
         }
         let ended = published || summary.is_none_or(|summary| summary.is_over());
         ended.then_some(Input::PredecessorEnded { published })

@@ -143,11 +143,13 @@ impl Doctor<'_> {
 
     async fn forge(&mut self, repository: &Repository, remote: &str, user: &UserSettings) {
         let login = async {
-            match Forge::of(repository, remote, &repository.push_remote(remote).await?, user, &self.env).await? {
+            match Forge::of(repository, remote, &repository.push_remote(remote).await?, user, &self.env)
+                .await?
+            {
                 Some(forge) => forge.describe_access().await,
-                None => {
-                    Ok(format!("{remote} is not a known forge: branches are pushed, and no pull request is opened"))
-                }
+                None => Ok(format!(
+                    "{remote} is not a known forge: branches are pushed, and no pull request is opened"
+                )),
             }
         };
         match login.await {

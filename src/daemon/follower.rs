@@ -42,7 +42,8 @@ struct Turn {
 pub async fn follow_for_ever(handle: Handle) -> Result<(), Refusal> {
     let mut rota = Rota::default();
     loop {
-        let (overview, mut updates) = handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
+        let (overview, mut updates) =
+            handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
         overview.features.iter().for_each(|feature| rota.note(feature, Instant::now()));
         loop {
             let next = rota.next();
@@ -64,8 +65,9 @@ pub async fn follow_for_ever(handle: Handle) -> Result<(), Refusal> {
 
 /// Tells the machine how the pull request stands, and says whether that was news.
 pub async fn look(handle: &Handle, id: FeatureId) -> Result<bool> {
-    let (feature, home, env) =
-        handle.ask(move |core| Ok((core.ledger.feature(id)?.feature, core.home.clone(), core.env.clone()))).await?;
+    let (feature, home, env) = handle
+        .ask(move |core| Ok((core.ledger.feature(id)?.feature, core.home.clone(), core.env.clone())))
+        .await?;
     let Some((number, route)) = feature.pull_number().zip(specs::route(&feature)) else {
         let hint = "Only a feature that is published on a forge has comments and CI.";
         return Err(Refusal::new(format!("Feature {id} has no pull request.")).hint(hint).into());
@@ -79,7 +81,8 @@ pub async fn look(handle: &Handle, id: FeatureId) -> Result<bool> {
         forge.context("its remote is no longer a known forge")?.observe(number, known).await
     }
     .await;
-    let trouble = seen.as_ref().err().map(|error| format!("Cannot follow the pull request of feature {id}: {error:#}"));
+    let trouble =
+        seen.as_ref().err().map(|error| format!("Cannot follow the pull request of feature {id}: {error:#}"));
     handle.tell(move |core| {
         let before = match trouble.clone() {
             Some(trouble) => core.unreachable.insert(id, trouble),
@@ -117,13 +120,15 @@ impl Rota {
     fn looked(&mut self, feature: FeatureId, looked: &Result<bool>, now: Instant) {
         let throttled = looked.as_ref().err().and_then(|error| error.downcast_ref::<Throttled>());
         let rest = throttled.map(|throttled| {
-            let stated = throttled.until.and_then(|until| until.duration_since(Timestamp::now()).try_into().ok());
+            let stated =
+                throttled.until.and_then(|until| until.duration_since(Timestamp::now()).try_into().ok());
             stated.unwrap_or(LONGEST_PAUSE_DURING_CI).clamp(GAP, Duration::from_hours(1))
         });
         self.not_before = Some(now + rest.unwrap_or(GAP));
         if let Some(turn) = self.turns.get_mut(&feature) {
             let longest = if turn.ci_running { LONGEST_PAUSE_DURING_CI } else { LONGEST_PAUSE };
-            turn.pause = if matches!(looked, Ok(true)) { SHORTEST_PAUSE * 2 } else { (turn.pause * 2).min(longest) };
+            turn.pause =
+                if matches!(looked, Ok(true)) { SHORTEST_PAUSE * 2 } else { (turn.pause * 2).min(longest) };
             turn.due = now + turn.pause;
         }
     }
@@ -137,7 +142,8 @@ mod tests {
     fn looks_by_hour(pulls: u32, result: impl Fn() -> Result<bool>) -> [u32; 2] {
         let start = Instant::now();
         let turn = || Turn { due: start, pause: SHORTEST_PAUSE, published_at: None, ci_running: false };
-        let mut rota = Rota { turns: (0..pulls).map(|id| (FeatureId(id), turn())).collect(), not_before: None };
+        let mut rota =
+            Rota { turns: (0..pulls).map(|id| (FeatureId(id), turn())).collect(), not_before: None };
         let mut looks = [0; 2];
         while let Some((at, feature)) = rota.next()
             && let Some(count) = looks.get_mut((at - start).as_secs() as usize / 3600)

@@ -117,10 +117,17 @@ impl Memory {
     }
 
     /// The base branch as it was last fetched, and then as the user has it.
-    async fn against_base(&mut self, known: &Self, repository: &Repository, feature: &FeatureSummary) -> Result<Vec<String>> {
+    async fn against_base(
+        &mut self,
+        known: &Self,
+        repository: &Repository,
+        feature: &FeatureSummary,
+    ) -> Result<Vec<String>> {
         let Some(branch) = &feature.base_branch else { return Ok(vec![]) };
         for remote in feature.remote.as_deref().map(Some).into_iter().chain([None]) {
-            if let Some(tip) = repository.tip_of(remote, branch).await?.filter(|tip| tip.commit != feature.base) {
+            if let Some(tip) =
+                repository.tip_of(remote, branch).await?.filter(|tip| tip.commit != feature.base)
+            {
                 let paths = self.conflicts(known, repository, &feature.head, &tip.commit).await?;
                 if !paths.is_empty() {
                     return Ok(paths);
@@ -130,7 +137,12 @@ impl Memory {
         Ok(vec![])
     }
 
-    async fn changed(&mut self, known: &Self, repository: &Repository, feature: &FeatureSummary) -> Result<Arc<BTreeSet<String>>> {
+    async fn changed(
+        &mut self,
+        known: &Self,
+        repository: &Repository,
+        feature: &FeatureSummary,
+    ) -> Result<Arc<BTreeSet<String>>> {
         let key = (feature.base.clone(), feature.head.clone());
         let paths = match self.changed.get(&key).or(known.changed.get(&key)) {
             Some(paths) => paths.clone(),
@@ -140,7 +152,13 @@ impl Memory {
         Ok(paths)
     }
 
-    async fn conflicts(&mut self, known: &Self, repository: &Repository, ours: &Oid, theirs: &Oid) -> Result<Vec<String>> {
+    async fn conflicts(
+        &mut self,
+        known: &Self,
+        repository: &Repository,
+        ours: &Oid,
+        theirs: &Oid,
+    ) -> Result<Vec<String>> {
         let key = (ours.clone(), theirs.clone());
         let paths = match self.conflicts.get(&key).or(known.conflicts.get(&key)) {
             Some(paths) => paths.clone(),

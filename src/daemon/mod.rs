@@ -91,7 +91,8 @@ async fn serve(home: &Home) -> Result<()> {
     let listener = process::socket::bind(&home.socket()).context("Cannot listen on the daemon's socket")?;
     tracing::info!(version = %greeting.build.version, pid = greeting.pid, "started");
     let foresight = Foresight::new(handle.clone());
-    let server = Server { handle: handle.clone(), home: home.clone(), greeting, foresight: foresight.clone() };
+    let server =
+        Server { handle: handle.clone(), home: home.clone(), greeting, foresight: foresight.clone() };
     in_the_background("notifying", notifications::announce_for_ever(handle.clone()));
     in_the_background("following pull requests", follower::follow_for_ever(handle));
     in_the_background("looking for conflicts", foresight.look_for_ever());
@@ -107,7 +108,10 @@ async fn serve(home: &Home) -> Result<()> {
 }
 
 /// For work that only ends when the deciding loop has.
-fn in_the_background<E: Display>(what: &'static str, work: impl Future<Output = Result<(), E>> + Send + 'static) {
+fn in_the_background<E: Display>(
+    what: &'static str,
+    work: impl Future<Output = Result<(), E>> + Send + 'static,
+) {
     tokio::spawn(async move {
         if let Err(error) = work.await {
             tracing::debug!(%error, "no longer {what}");

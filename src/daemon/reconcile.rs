@@ -202,7 +202,11 @@ fn take_report(
         _ => {}
     }
     let on_base = change.feature().and_then(|feature| feature.base_check(feature.jobs.get(job)?));
-    if let (Some(check), Report::Finished(Outcome { ending: Ending::Ran(result), worktree: Left::Unchanged })) = (on_base, &report) {
+    if let (
+        Some(check),
+        Report::Finished(Outcome { ending: Ending::Ran(result), worktree: Left::Unchanged }),
+    ) = (on_base, &report)
+    {
         change.decide_commons(commons::Input::BaseChecked { check, job, result: result.clone() })?;
     }
     let before = spent(change);

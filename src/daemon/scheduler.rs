@@ -39,8 +39,12 @@ impl Conditions<'_> {
     /// A feature's next job joins the back of the queue, so no feature can keep a slot.
     pub fn schedule(&self, running: &[(&Feature, &Job)], mut waiting: Vec<(&Feature, &Job)>) -> Schedule {
         let mut in_use: BTreeMap<Pool, u32> = BTreeMap::new();
-        running.iter().filter_map(|(_, job)| pool(job)).for_each(|pool| *in_use.entry(pool).or_default() += 1);
-        let mut on_bases: Vec<_> = running.iter().filter_map(|(feature, job)| feature.base_check(job)).collect();
+        running
+            .iter()
+            .filter_map(|(_, job)| pool(job))
+            .for_each(|pool| *in_use.entry(pool).or_default() += 1);
+        let mut on_bases: Vec<_> =
+            running.iter().filter_map(|(feature, job)| feature.base_check(job)).collect();
         // A job that has been started holds its slot until it has been cleaned up after.
         waiting.sort_by_key(|(feature, job)| {
             (job.started_at.is_none(), !feature.just_answered, job.opened_at, job.id)

@@ -101,7 +101,9 @@ impl Server {
             Request::Document { feature, name } => self.ask(move |core| core.document(feature, &name)).await,
             Request::History { feature } => self.ask(move |core| core.history(feature)).await,
             Request::Editable { item } => self.ask(move |core| core.editable(item)).await,
-            Request::EditableDocument { feature, name } => self.ask(move |core| core.editable_document(feature, &name)).await,
+            Request::EditableDocument { feature, name } => {
+                self.ask(move |core| core.editable_document(feature, &name)).await
+            }
             Request::Refresh { feature } => {
                 follower::look(&self.handle, feature).await?;
                 self.ask(move |core| core.show(feature)).await

@@ -45,7 +45,7 @@ impl Core {
             Steering::Tell(text) => Input::Tell(text),
             Steering::Merge => Input::Merge,
             Steering::RemoveWorktree => Input::RemoveWorktree,
-            Steering::Task(edit) => Input::Task(edit),
+            Steering::Tasks(edits) => Input::EditTasks(edits),
             Steering::EditDocument { name, text } => Input::EditDocument { name, text },
             Steering::Overrule(finding) => Input::Overrule { finding },
             Steering::Tweak(text) => Input::Tweak(text),

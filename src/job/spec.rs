@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Goal, Place, Policy};
 use crate::lifecycle::payload::Contract;
-use crate::lifecycle::{Agent, AgentKind, Conflict, JobId, Limits, MergeMethod, Oid, Position, Replay, Revision, Sandbox, Settling, Usd};
+use crate::lifecycle::{
+    Agent, AgentKind, Conflict, JobId, Limits, MergeMethod, Oid, Position, Replay, Revision, Sandbox,
+    Settling, Usd,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spec {

@@ -9,7 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CommandResult, Event, Inbox, ItemNumber, JobId, Oid, Permission, Quota, Refusal, Remedy, Reply, Unavailable, Usd, markdown, raised_budget,
+    CommandResult, Event, Inbox, ItemNumber, JobId, Oid, Permission, Quota, Refusal, Remedy, Reply,
+    Unavailable, Usd, markdown, raised_budget,
 };
 
 const FIRST_BACKOFF: SignedDuration = SignedDuration::from_mins(1);

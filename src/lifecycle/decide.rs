@@ -54,7 +54,7 @@ pub enum Input {
     Configure(Arc<Settings>),
     Merge,
     RemoveWorktree,
-    Task(TaskEdit),
+    EditTasks(Vec<TaskEdit>),
     EditDocument {
         name: String,
         text: String,
@@ -77,7 +77,10 @@ pub enum TaskEdit {
     /// An empty id is filled in.
     Add(TaskSpec),
     Replace(TaskSpec),
-    Move { task: TaskId, before: TaskId },
+    Move {
+        task: TaskId,
+        before: TaskId,
+    },
     Drop(TaskId),
 }
 
@@ -121,7 +124,7 @@ pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::Configure(settings) => draft.configure(settings)?,
         Input::Merge => draft.request_merge()?,
         Input::RemoveWorktree => draft.request_removal()?,
-        Input::Task(edit) => draft.edit_graph(edit)?,
+        Input::EditTasks(edits) => edits.into_iter().try_for_each(|edit| draft.edit_graph(edit))?,
         Input::EditDocument { name, text } => draft.edit_document(&name, &text)?,
         Input::Overrule { finding } => draft.overrule_finding(finding)?,
         Input::Tweak(text) => draft.tweak(text)?,
@@ -183,7 +186,11 @@ impl Draft {
             return self.emit(Fact::Woke);
         }
         let held_up = self.jobs.any_open() || self.wakes_at.is_some() || self.inbox.cause().is_some();
-        if held_up || self.carry_out_interruption() || self.standing == Standing::Paused || self.tend_worktree() {
+        if held_up
+            || self.carry_out_interruption()
+            || self.standing == Standing::Paused
+            || self.tend_worktree()
+        {
             return;
         }
         if self.is_over() || self.waits_for.is_some() || self.tend_guard() {

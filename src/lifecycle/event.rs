@@ -8,7 +8,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::payload::{Description, Design, Finding, Handoff, Inquiry, Plan, Research, Review, Submission, TaskSpec};
+use super::payload::{
+    Description, Design, Finding, Handoff, Inquiry, Plan, Research, Review, Submission, TaskSpec,
+};
 use super::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -374,7 +376,13 @@ impl Fact {
         use Fact::*;
         matches!(
             self,
-            ConversationNamed { .. } | ConversationDropped | Cued { .. } | CuesHeard | Noted { .. } | Answered { .. } | Granted { .. }
+            ConversationNamed { .. }
+                | ConversationDropped
+                | Cued { .. }
+                | CuesHeard
+                | Noted { .. }
+                | Answered { .. }
+                | Granted { .. }
         )
     }
 }

@@ -59,7 +59,9 @@ impl std::fmt::Display for Suspicion {
             }
             Self::Skip { marker } => write!(formatter, "a new `{marker}` marker"),
             Self::ChecksChanged => write!(formatter, "it has a say in what the checks run"),
-            Self::PassesWithoutChange => write!(formatter, "a new test that no check fails on without the change"),
+            Self::PassesWithoutChange => {
+                write!(formatter, "a new test that no check fails on without the change")
+            }
         }
     }
 }

@@ -276,11 +276,15 @@ impl Ending {
             Self::BaseMoved => "the base has moved",
             Self::BranchMoved => "someone else has pushed",
             Self::ReplayPlanned { .. } => "there is something new",
-            Self::Conflicted { conflict, .. } => return format!("conflicts in {}", conflict.paths.join(", ")),
+            Self::Conflicted { conflict, .. } => {
+                return format!("conflicts in {}", conflict.paths.join(", "));
+            }
             Self::MarkersRemain { .. } => "conflict markers remain",
             Self::Rebased { replay, .. } => replay.head.commit.short(),
             Self::Inspected { inspection } if !inspection.secrets.is_empty() => "found a likely secret",
-            Self::Inspected { inspection } if !inspection.flags.is_empty() => "flagged files for the reviewer",
+            Self::Inspected { inspection } if !inspection.flags.is_empty() => {
+                "flagged files for the reviewer"
+            }
             Self::Inspected { .. } => "nothing to flag",
             Self::Preempted => "found the worktree changed",
             Self::Stopped => "stopped",

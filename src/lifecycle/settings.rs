@@ -249,7 +249,8 @@ keywords! {
 }
 
 impl Gate {
-    pub const SWITCHABLE: [Self; 6] = [Self::Inquiry, Self::Research, Self::Design, Self::Plan, Self::Task, Self::Publish];
+    pub const SWITCHABLE: [Self; 6] =
+        [Self::Inquiry, Self::Research, Self::Design, Self::Plan, Self::Task, Self::Publish];
 }
 
 impl Role {

@@ -107,20 +107,29 @@ impl Job {
         match self.spec.action.clone() {
             Action::Agent(assignment) => self.run_agent(&assignment).await,
             Action::Setup { command } => self.set_up(&command).await,
-            Action::Shell { command, policy, on_old_code } => self.check(&command, policy.as_ref(), on_old_code).await,
+            Action::Shell { command, policy, on_old_code } => {
+                self.check(&command, policy.as_ref(), on_old_code).await
+            }
             Action::Prepare { copy } => self.prepare(&copy).await,
             Action::Branch { wanted } => self.branch(&wanted).await,
-            Action::Commit { parent, base, message, commands } => self.commit(&parent, &base, &message, &commands).await,
+            Action::Commit { parent, base, message, commands } => {
+                self.commit(&parent, &base, &message, &commands).await
+            }
             Action::Inspect { base, head, commands } => self.inspect(&base, &head, &commands).await,
             Action::Revert { paths, to } => self.worktree().revert(&paths, &to).await.map(|()| Ending::Done),
             Action::Preserve { name } => self.worktree().preserve(&name).await.map(|_| Ending::Done),
             Action::PlanRebase { head, base, goal } => self.plan_rebase(&head, &base, &goal).await,
             Action::Rebase { replay, resolved } => self.rebase(*replay, resolved.as_ref()).await,
             Action::Merge { into } => self.merge(&into).await,
-            Action::Publish { route, branch, seen, proposal } => self.publish(route, &branch, seen, proposal).await,
-            Action::Reply { route, number, discussion, key, text } => {
-                self.known_forge(&route).await?.reply(number, &discussion, &key, &text).await.map(|()| Ending::Done)
+            Action::Publish { route, branch, seen, proposal } => {
+                self.publish(route, &branch, seen, proposal).await
             }
+            Action::Reply { route, number, discussion, key, text } => self
+                .known_forge(&route)
+                .await?
+                .reply(number, &discussion, &key, &text)
+                .await
+                .map(|()| Ending::Done),
             Action::MergePull { route, number, method } => self.merge_pull(&route, number, method).await,
             Action::Remove => self.worktree().remove().await.map(|()| Ending::Done),
             Action::Settle => Ok(Ending::Done),

@@ -19,19 +19,26 @@ impl Job {
     ) -> Result<Ending> {
         let Some(route) = route else { return Ok(Ending::Published { publication: Publication::Local }) };
         let (remote, head) = (&route.push_remote, &self.spec.position.head);
-        if let Pushed::Moved = self.worktree().push_with_lease(remote, branch, head, seen.as_ref()).await? {
+        if let Pushed::Moved = self.worktree().push(remote, branch, head, seen.as_ref()).await? {
             return Ok(Ending::BranchMoved);
         }
         self.reporter.notice(format!("Pushed {branch} to {remote}."));
         let publication = match proposal {
-            Some(proposal) if proposal.number.is_some() => self.known_forge(&route).await?.publish(&proposal).await?,
+            Some(proposal) if proposal.number.is_some() => {
+                self.known_forge(&route).await?.publish(&proposal).await?
+            }
             Some(proposal) if let Some(forge) = self.forge(&route).await? => forge.publish(&proposal).await?,
             _ => Publication::Remote { remote: route.push_remote },
         };
         Ok(Ending::Published { publication })
     }
 
-    pub async fn merge_pull(&self, route: &Route, number: u64, method: Option<MergeMethod>) -> Result<Ending> {
+    pub async fn merge_pull(
+        &self,
+        route: &Route,
+        number: u64,
+        method: Option<MergeMethod>,
+    ) -> Result<Ending> {
         Ok(match self.known_forge(route).await?.merge(number, &self.spec.position.head, method).await? {
             Merged::Done => Ending::Done,
             Merged::Behind => Ending::BaseMoved,
@@ -41,8 +48,14 @@ impl Job {
 
     /// The forge on which there is a pull request already.
     pub async fn known_forge(&self, route: &Route) -> Result<Forge> {
-        let lost = Refusal::new(format!("The remote `{}` no longer leads to the pull request's forge.", route.base_remote));
-        Ok(self.forge(route).await?.ok_or(lost.hint("Mend the remote's address or `[forges]` in your settings, and retry."))?)
+        let lost = Refusal::new(format!(
+            "The remote `{}` no longer leads to the pull request's forge.",
+            route.base_remote
+        ));
+        Ok(self
+            .forge(route)
+            .await?
+            .ok_or(lost.hint("Mend the remote's address or `[forges]` in your settings, and retry."))?)
     }
 
     async fn forge(&self, route: &Route) -> Result<Option<Forge>> {

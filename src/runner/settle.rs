@@ -40,7 +40,9 @@ impl Job {
         if let Some(kind) = spec.agent_kind {
             crate::agent::remove_litter(kind, &spec.place.path, &spec.place.repo.git_dir)?;
         }
-        if settling == Settling::Restore && !matches!(ending, Ending::Rebased { .. } | Ending::Conflicted { .. }) {
+        if settling == Settling::Restore
+            && !matches!(ending, Ending::Rebased { .. } | Ending::Conflicted { .. })
+        {
             let undone = worktree.put_back(&spec.position).await?;
             seen.undone = if spec.agent_kind.is_some() { undone } else { vec![] };
             return Ok(Left::Unchanged);

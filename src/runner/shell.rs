@@ -19,7 +19,12 @@ use crate::process::Child;
 pub const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 impl Job {
-    pub async fn check(&mut self, command: &str, policy: Option<&Policy>, on: Option<OldCode>) -> Result<Ending> {
+    pub async fn check(
+        &mut self,
+        command: &str,
+        policy: Option<&Policy>,
+        on: Option<OldCode>,
+    ) -> Result<Ending> {
         if policy.is_some_and(|policy| !rules::permits_check(policy, command)) {
             return Ok(Ending::NotPermitted);
         }

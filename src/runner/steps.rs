@@ -19,7 +19,13 @@ impl Job {
         Ok(Ending::Branched { branch: self.worktree().create_branch(wanted).await? })
     }
 
-    pub async fn commit(&mut self, parent: &Revision, base: &Oid, message: &str, commands: &[String]) -> Result<Ending> {
+    pub async fn commit(
+        &mut self,
+        parent: &Revision,
+        base: &Oid,
+        message: &str,
+        commands: &[String],
+    ) -> Result<Ending> {
         let worktree = self.worktree();
         let committing = tokio::select! {
             committing = worktree.commit(parent, message, self.spec.limits.check_timeout.unsigned_abs()) => committing?,
@@ -51,7 +57,8 @@ impl Job {
             Replaying::MarkersRemain(paths) => Ending::MarkersRemain { paths },
             Replaying::Done(replay) => {
                 let (repository, base, head) = (self.repository(), &replay.base.commit, &replay.head.commit);
-                let (changed, total) = tokio::try_join!(repository.changed(base, head), repository.stat(base, head))?;
+                let (changed, total) =
+                    tokio::try_join!(repository.changed(base, head), repository.stat(base, head))?;
                 Ending::Rebased { replay, changed, total }
             }
         })

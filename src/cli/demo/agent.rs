@@ -41,7 +41,9 @@ pub async fn play(context: &Context, pace: Duration) -> Result<()> {
         Role::Research => (Tool::Submit, actor.research().await?),
         role @ (Role::Design | Role::Plan) => (Tool::Submit, actor.plan(role).await?),
         Role::Implement => (Tool::Submit, actor.implement().await?),
-        role @ (Role::Critic | Role::ReviewTask | Role::Review | Role::Qa) => (Tool::Submit, actor.review(role).await?),
+        role @ (Role::Critic | Role::ReviewTask | Role::Review | Role::Qa) => {
+            (Tool::Submit, actor.review(role).await?)
+        }
         Role::Describe => (Tool::Submit, actor.describe().await?),
     };
     runner::call_tool(&tool::own_job(context)?, &ToolCall { tool, payload }).await.map_err(Refusal::new)?;

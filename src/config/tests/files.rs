@@ -28,7 +28,7 @@ fn a_plan_is_read_and_checked() {
     let plan = |after: &str| {
         let task = format!(r#"{{"id": "t1", "title": "One", "body": "", "after": [{after}]}}"#);
         let text = format!("\u{feff}{{\"document\": \"\", \"criteria\": [],\r\n\"tasks\": [{task}]}}");
-        read_plan(text.as_bytes(), "plan.json")
+        read_plan(text.as_bytes(), "plan.json").map(|file| file.plan)
     };
     assert_eq!(plan("").unwrap().tasks[0].title, "One");
     check_refusal(plan(","), &["plan.json is not valid JSON", "line 2 column"]);

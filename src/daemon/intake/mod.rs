@@ -16,8 +16,8 @@ use crate::agent;
 use crate::api::NewFeature;
 use crate::config::{self, Flags, UserSettings};
 use crate::git::{self, Repository};
-use crate::lifecycle::payload::{MAX_REQUEST_BYTES, Plan};
-use crate::lifecycle::{self, FeatureId, Origin, Outset, Refusal, Settings};
+use crate::lifecycle::payload::{MAX_REQUEST_BYTES, Plan, TaskSpec};
+use crate::lifecycle::{self, FeatureId, Origin, Outset, Refusal, Settings, TaskId};
 use crate::process::Environment;
 
 /// Blocks of ten ports, below those that systems hand out by themselves.
@@ -58,9 +58,10 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
     let outside = Outside::gather(&new, &repository, &user, &env, &mut warnings).await?;
     let request = request_of(&outside.request, plan.as_ref())?;
     let title = naming::title_of(new.title.as_deref().or(outside.title.as_deref()), &request);
-    let outset = plan.map(Outset::Plan).or(outside.description.map(Outset::Described)).unwrap_or_default();
     let pull_template = repository.pull_request_template(&outside.base.revision.commit).await?;
     let from_nothing = new.init && git::is_empty_tree(&outside.base.revision.tree);
+    let plan = plan.map(|plan| if from_nothing && new.plan_is_a_list { with_scaffold(plan) } else { plan });
+    let outset = plan.map(Outset::Plan).or(outside.description.map(Outset::Described)).unwrap_or_default();
 
     let (attached, attachments) = attachments::keep(&home, &new.attachments)?;
     let origin = move |id, worktree, port| Origin {
@@ -113,13 +114,22 @@ impl Core {
         if let Some(below) = origin.after.filter(|_| origin.stack)
             && self.ledger.feature(below)?.feature.origin.repo.git_dir != origin.repo.git_dir
         {
-            return Err(Refusal::new(format!("Feature {below} is in another repository.")).hint("Leave out --stack."));
+            return Err(
+                Refusal::new(format!("Feature {below} is in another repository.")).hint("Leave out --stack.")
+            );
         }
         let Some(adopted) = &origin.adopted else { return Ok(()) };
-        let mut in_flight = self.ledger.summaries.values().filter(|other| !other.is_over() && other.repo == origin.repo.checkout);
+        let mut in_flight = self
+            .ledger
+            .summaries
+            .values()
+            .filter(|other| !other.is_over() && other.repo == origin.repo.checkout);
         match in_flight.find(|other| other.remote_branch.as_ref() == Some(&adopted.branch)) {
-            Some(other) => Err(Refusal::new(format!("Feature {} has the branch `{}` already.", other.id, adopted.branch))
-                .hint(format!("Work on it with `cogway tweak {}`, or cancel it first.", other.id))),
+            Some(other) => Err(Refusal::new(format!(
+                "Feature {} has the branch `{}` already.",
+                other.id, adopted.branch
+            ))
+            .hint(format!("Work on it with `cogway tweak {}`, or cancel it first.", other.id))),
             None => Ok(()),
         }
     }
@@ -163,12 +173,22 @@ pub async fn settings_for(
     Ok((settings, warnings))
 }
 
+fn with_scaffold(mut plan: Plan) -> Plan {
+    let id = TaskId::from("scaffold");
+    if plan.tasks.iter().all(|task| task.id != id) {
+        let body =
+            "Choose what suits the request and the tasks that follow, which are in the background files.";
+        let scaffold = TaskSpec::new(id, "Set up the project".to_owned(), body.to_owned());
+        plan.tasks.insert(0, TaskSpec { priority: Some(0), ..scaffold });
+    }
+    plan
+}
+
 /// With a plan, the plan's own document will do as the request.
 fn request_of(given: &String, plan: Option<&Plan>) -> Result<String, Refusal> {
     let stand_ins =
         plan.into_iter().flat_map(|plan| [Some(&plan.document), plan.tasks.first().map(|task| &task.title)]);
-    let Some(request) =
-        [given].into_iter().chain(stand_ins.flatten()).find(|text| !text.trim().is_empty())
+    let Some(request) = [given].into_iter().chain(stand_ins.flatten()).find(|text| !text.trim().is_empty())
     else {
         return Err(Refusal::new("The request is empty.")
             .hint("Describe the feature, as in: cogway new \"Add a --json flag to the export command\""));

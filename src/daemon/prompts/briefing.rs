@@ -30,7 +30,14 @@ pub struct Briefing<'a> {
 }
 
 impl<'a> Briefing<'a> {
-    pub fn new(feature: &'a Feature, role: Role, concern: Option<Concern>, agent: &Agent, home: &'a Home, folder: &'a Path) -> Self {
+    pub fn new(
+        feature: &'a Feature,
+        role: Role,
+        concern: Option<Concern>,
+        agent: &Agent,
+        home: &'a Home,
+        folder: &'a Path,
+    ) -> Self {
         let mut briefing = Self { feature, home, folder, values: BTreeMap::new(), files: BTreeMap::new() };
         briefing.set("role", role.to_string());
         briefing.set("tools", if agent.kind == AgentKind::Command { "shell" } else { "mcp" });
@@ -120,7 +127,10 @@ impl<'a> Briefing<'a> {
         let refactor = feature.documents.refactor.as_ref();
         self.document("refactoring", refactor.map(|refactor| refactor.request.clone()).unwrap_or_default());
         self.set("base", feature.base.commit.short());
-        let own = feature.graph.iter().filter(|task| task.source.is_a_persons() && task.state == TaskState::Pending);
+        let own = feature
+            .graph
+            .iter()
+            .filter(|task| task.source.is_a_persons() && task.state == TaskState::Pending);
         self.list("persons_tasks", bullets(own.map(|task| format!("{}: {}", task.spec.id, task.spec.title))));
     }
 

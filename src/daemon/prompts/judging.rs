@@ -59,8 +59,14 @@ impl<'a> Briefing<'a> {
         let open = feature.findings_before(role).filter(|entry| entry.finding.blocks());
         // The ledger has the findings. A round can also have objected to a criterion or a test.
         let rest = last.map(|(review, _)| Review { findings: vec![], ..review.clone() });
-        let rest = rest.filter(Review::blocks).map(|review| markdown::objections(&review, &feature.documents.criteria()));
-        self.bounded("earlier_findings", markdown::join([rest.unwrap_or_default(), markdown::ledger(open)]), DOCUMENT_BYTES / 2);
+        let rest = rest
+            .filter(Review::blocks)
+            .map(|review| markdown::objections(&review, &feature.documents.criteria()));
+        self.bounded(
+            "earlier_findings",
+            markdown::join([rest.unwrap_or_default(), markdown::ledger(open)]),
+            DOCUMENT_BYTES / 2,
+        );
         let since = last.map(|(_, reviewed)| {
             let (from, to) = (reviewed.commit.clone(), feature.tip().commit.clone());
             self.file("since-last-review.diff", Material::Diff { from, to })
@@ -68,7 +74,10 @@ impl<'a> Briefing<'a> {
         self.set("changes_since", since.unwrap_or_default());
 
         // With no diff to read, the claim that none was needed is what there is to review.
-        let unchanged = [parent].into_iter().chain(last.map(|(_, reviewed)| reviewed)).any(|it| it.tree == feature.tip().tree);
+        let unchanged = [parent]
+            .into_iter()
+            .chain(last.map(|(_, reviewed)| reviewed))
+            .any(|it| it.tree == feature.tip().tree);
         let handoff = feature.last_handoff.as_ref().filter(|_| unchanged);
         self.document("claim", handoff.map(|handoff| handoff.summary.clone()).unwrap_or_default());
     }
@@ -77,9 +86,17 @@ impl<'a> Briefing<'a> {
     fn last_round(&self, role: Role) -> Option<(&'a Review, &'a Revision)> {
         let feature = self.feature;
         match &feature.effort {
-            Some(effort) => effort.rejections.iter().rfind(|it| it.by == role).map(|it| (&*it.review, &it.of.commit.revision)),
+            Some(effort) => effort
+                .rejections
+                .iter()
+                .rfind(|it| it.by == role)
+                .map(|it| (&*it.review, &it.of.commit.revision)),
             None => {
-                let last = feature.evidence.reviews.iter().rfind(|it| it.by == role && it.base == feature.base.commit);
+                let last = feature
+                    .evidence
+                    .reviews
+                    .iter()
+                    .rfind(|it| it.by == role && it.base == feature.base.commit);
                 last.map(|it| (&*it.review, &it.head))
             }
         }

@@ -126,5 +126,6 @@ fn feature(id: u32, limits: Limits) -> Feature {
         adopted: None,
     };
     let settings = Settings { limits, ..Settings::with_agent(named("a")) };
-    Feature::fold(&create(origin, settings, Outset::Request, Timestamp::from_second(id.into()).unwrap())).unwrap()
+    Feature::fold(&create(origin, settings, Outset::Request, Timestamp::from_second(id.into()).unwrap()))
+        .unwrap()
 }

@@ -47,7 +47,9 @@ pub fn replying(feature: &Feature, id: &TaskId) -> Option<Action> {
 
 pub fn merging(feature: &Feature) -> Option<Action> {
     Some(match feature.pull_number() {
-        Some(number) => Action::MergePull { route: route(feature)?, number, method: feature.settings.merge_method },
+        Some(number) => {
+            Action::MergePull { route: route(feature)?, number, method: feature.settings.merge_method }
+        }
         None => Action::Merge { into: feature.base_branch()?.clone() },
     })
 }
@@ -60,7 +62,11 @@ pub fn goal(feature: &Feature, aim: Aim) -> Option<Goal> {
         (Aim::Base, None) => {
             // With no forge, features are merged into the local branch, so that is the one that moves.
             let is_local = feature.pull_number().is_none() && (feature.merging || !feature.origin.has_forge);
-            Goal::Base { remote: base_remote.filter(|_| !is_local), branch: feature.base_branch()?.clone(), keep_commits }
+            Goal::Base {
+                remote: base_remote.filter(|_| !is_local),
+                branch: feature.base_branch()?.clone(),
+                keep_commits,
+            }
         }
         (Aim::Colleagues, _) => Goal::Colleagues {
             remote: route(feature)?.push_remote,

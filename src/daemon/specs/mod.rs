@@ -26,8 +26,11 @@ impl Specs<'_> {
         let feature = self.feature;
         let begun = job.started_at.is_some() || job.is_stopping();
         let panel = feature.jobs.iter().rev().find(|job| !matches!(job.work, Work::Settle { .. }));
-        let panel = panel.filter(|member| member.work.concern().is_some() && job.work.settling() == Some(Settling::Restore));
-        let takes_in_changes = job.work.role().is_some_and(Role::writes) || job.work == Work::Settle { how: Settling::Save };
+        let panel = panel.filter(|member| {
+            member.work.concern().is_some() && job.work.settling() == Some(Settling::Restore)
+        });
+        let takes_in_changes =
+            job.work.role().is_some_and(Role::writes) || job.work == Work::Settle { how: Settling::Save };
         Ok(Spec {
             job: job.id,
             action: if begun { Action::CleanUp } else { self.action(job)? },
@@ -77,7 +80,9 @@ impl Specs<'_> {
             }
             Work::Preserve => Action::Preserve { name: rewind_ref(job.id) },
             Work::Publish => forge::publishing(feature).ok_or_else(|| missing("branch"))?,
-            Work::Reply { task } => forge::replying(feature, &task).ok_or_else(|| missing("comment to answer"))?,
+            Work::Reply { task } => {
+                forge::replying(feature, &task).ok_or_else(|| missing("comment to answer"))?
+            }
             Work::Merge => forge::merging(feature).ok_or_else(|| missing("base branch"))?,
             Work::PlanRebase { aim } => Action::PlanRebase {
                 head: feature.head.clone(),
@@ -86,7 +91,10 @@ impl Specs<'_> {
             },
             Work::Rebase => {
                 let going = feature.rebasing.going.as_ref().ok_or_else(|| missing("rebase to go on with"))?;
-                Action::Rebase { replay: Box::new(Replay::clone(&going.replay)), resolved: going.conflict.as_deref().cloned() }
+                Action::Rebase {
+                    replay: Box::new(Replay::clone(&going.replay)),
+                    resolved: going.conflict.as_deref().cloned(),
+                }
             }
             Work::Remove => Action::Remove,
         })
@@ -123,7 +131,11 @@ impl Specs<'_> {
         let feature = self.feature;
         let (settings, origin) = (&feature.settings, &feature.origin);
         // A resumed conversation still points to the material of the jobs that it began in.
-        let earlier = feature.jobs.iter().rev().filter(|other| other.work.role().is_some() && other.work.concern() == job.work.concern());
+        let earlier = feature
+            .jobs
+            .iter()
+            .rev()
+            .filter(|other| other.work.role().is_some() && other.work.concern() == job.work.concern());
         let conversation =
             earlier.take_while(|other| other.work == job.work).map(|other| self.material_of(other));
         let attached = origin.attachments.iter().filter(|_| job.work.role() != Some(Role::Research));
@@ -135,7 +147,10 @@ impl Specs<'_> {
             may_write: job.work.role().is_some_and(Role::writes),
             worktree: origin.worktree.clone(),
             readable: conversation
-                .chain((job.work.role() == Some(Role::Qa)).then(|| Folder::new(self.home.job(job.id)).screenshots()))
+                .chain(
+                    (job.work.role() == Some(Role::Qa))
+                        .then(|| Folder::new(self.home.job(job.id)).screenshots()),
+                )
                 .chain(attached.filter_map(|path| Some(path.parent()?.to_owned())))
                 .collect(),
             checks: checks.chain(own_check.filter(|check| feature.is_vetted(check))).collect(),

@@ -61,7 +61,10 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
         let (before, after) = (format!("{before}\n"), format!("{current}\n"));
         similar::TextDiff::from_lines(&before, &after).unified_diff().to_string()
     });
-    let task = feature.active_task().filter(|_| matches!(gate, Gate::Task | Gate::Paths)).map(|task| task.spec.id.clone());
+    let task = feature
+        .active_task()
+        .filter(|_| matches!(gate, Gate::Task | Gate::Paths))
+        .map(|task| task.spec.id.clone());
     let (title, document) = match (gate, &task) {
         (Gate::Task, Some(task)) => (format!("Approve task {task}"), task_report(feature)),
         (Gate::Publish, _) => {
@@ -83,7 +86,10 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
 
 fn open_critique(feature: &Feature) -> String {
     let last = feature.documents.critiques.last().filter(|critique| critique.blocks());
-    section("What the critics still object to", last.map(|it| markdown::objections(it, &[])).unwrap_or_default())
+    section(
+        "What the critics still object to",
+        last.map(|it| markdown::objections(it, &[])).unwrap_or_default(),
+    )
 }
 
 fn guarded(feature: &Feature) -> (String, String) {
@@ -99,7 +105,8 @@ fn guarded(feature: &Feature) -> (String, String) {
     let names: Vec<_> = paths.iter().chain(hooks).map(String::as_str).collect();
     let document = join([
         "These changed while an agent worked. No hook, check or agent of this feature runs until you have \
-         decided. If you reject them, the guarded files are put back and the rest of the work stays.".to_owned(),
+         decided. If you reject them, the guarded files are put back and the rest of the work stays."
+            .to_owned(),
         section("Guarded files", list(paths)),
         section("Git hooks", outside.unwrap_or_default()),
     ]);
@@ -109,14 +116,18 @@ fn guarded(feature: &Feature) -> (String, String) {
 fn task_report(feature: &Feature) -> String {
     let (Some(task), Some(effort)) = (feature.active_task(), &feature.effort) else { return String::new() };
     let verification = effort.verification();
-    let shown = |review: Option<_>| review.map(|review| markdown::review_document(review, &[])).unwrap_or_default();
+    let shown =
+        |review: Option<_>| review.map(|review| markdown::review_document(review, &[])).unwrap_or_default();
     join([
         format!("# {}: {}", task.spec.id, task.spec.title),
         section(
             "The implementer's report",
             effort.handoff.as_deref().map(markdown::handoff).unwrap_or_default(),
         ),
-        section("Flagged by cogway", join([markdown::flags(&feature.flags()), markdown::bullets(feature.idle_checks())])),
+        section(
+            "Flagged by cogway",
+            join([markdown::flags(&feature.flags()), markdown::bullets(feature.idle_checks())]),
+        ),
         section("Checks run by cogway", feature.check_results()),
         section("QA", shown(verification.and_then(|it| it.qa.as_deref()))),
         section("Review", shown(verification.and_then(|it| it.approval.as_deref()))),

@@ -33,6 +33,8 @@ pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
         head: feature.head.commit.clone(),
         remote: origin.base.remote.clone(),
         remote_branch: feature.remote_branch().cloned(),
+        rewinding: matches!(feature.interruption, Some(Interruption::Rewind { .. })),
+        saved_before_rewind: feature.before_rewind.as_ref().map(|(saved, _)| saved.clone()),
         stacked_on: feature.following.stack.as_ref().map(|stack| stack.feature),
         pull: feature.following.state.as_ref().map(|state| pull(feature, state)),
         clashes: vec![],
@@ -98,9 +100,9 @@ fn phases(feature: &Feature) -> Vec<Phase> {
         (Phase::Designing, documents.design.is_some(), settings.designs()),
         (Phase::Planning, documents.plan.is_some(), true),
     ];
-    let taken = drafting
-        .into_iter()
-        .filter(|&(one, delivered, expected)| delivered || one == *phase || (one > *phase && expected && feature.origin.adopted.is_none()));
+    let taken = drafting.into_iter().filter(|&(one, delivered, expected)| {
+        delivered || one == *phase || (one > *phase && expected && feature.origin.adopted.is_none())
+    });
     taken.map(|(one, ..)| one).chain([Phase::Implementing, Phase::Reviewing, Phase::Publishing]).collect()
 }
 
@@ -134,7 +136,6 @@ pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
         flags: feature.flags().into_iter().collect(),
         ci: feature.following.state.iter().flat_map(|state| state.ci.clone()).collect(),
         comments: comments(feature).collect(),
-        can_undo_rewind: feature.before_rewind.is_some(),
     }
 }
 

@@ -213,7 +213,7 @@ async fn a_whole_feature_can_run_as_a_task_and_leaves_the_users_things_alone() {
         worktree.preserve("refs/cogway/saved").await?;
         let goal = Goal::Picks { commits: vec![head.commit.clone()] };
         worktree.replay(worktree.plan_replay(&base, &base, &goal).await?.unwrap(), None).await?;
-        worktree.push_with_lease("origin", "feature", &head.commit, None).await?;
+        worktree.push("origin", "feature", &head.commit, None).await?;
         repository.adopt("feature", Some("origin"), false, &base.commit).await?;
         repository.pull_request_template(&head.commit).await?;
         worktree.remove().await?;

@@ -15,7 +15,7 @@ async fn a_push_is_adopted_when_done_and_keeps_a_colleagues_commits() {
     let scratch = Scratch::cloned("");
     scratch.sh("mv origin.git repo/target; git -C repo remote set-url origin ./target");
     let (feature, head) = committed(&scratch).await;
-    let push = async |commit| feature.worktree.push_with_lease("origin", "feature", commit, None).await;
+    let push = async |commit| feature.worktree.push("origin", "feature", commit, None).await;
     scratch.hook("pre-push", "echo \"tests fail on $(cat a)\"; exit 1");
     assert_refused(push(&head.commit).await, "tests fail on feature");
 

@@ -46,7 +46,7 @@ async fn colleagues_commits_are_taken_in_whatever_either_side_did() {
         let case = format!("{ours} / {theirs}");
         let push = async |seen| {
             let head = feature.head().await.commit;
-            feature.worktree.push_with_lease("origin", "feature", &head, Some(seen)).await.unwrap()
+            feature.worktree.push("origin", "feature", &head, Some(seen)).await.unwrap()
         };
         assert_eq!(push(&seen).await, Pushed::Moved, "{case}");
 
@@ -76,7 +76,7 @@ async fn a_lease_forces_only_over_what_was_seen() {
     assert_eq!(feature.plan(&colleagues(&seen)).await, None);
     scratch.sh("git -C wt commit -q --amend -m amended");
     let head = feature.head().await.commit;
-    let push = async |seen| feature.worktree.push_with_lease("origin", "feature", &head, seen).await;
+    let push = async |seen| feature.worktree.push("origin", "feature", &head, seen).await;
     assert_refused(push(None).await, "will not overwrite");
 
     // The colleague gets in between the look and the push.

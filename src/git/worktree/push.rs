@@ -21,13 +21,7 @@ pub enum Pushed {
 impl Worktree {
     /// Brings the remote's `branch` to `commit`, by force only while it is still at `seen`. With no `seen`,
     /// it is enough that the branch holds the commit. Sets no upstream.
-    pub async fn push_with_lease(
-        &self,
-        remote: &str,
-        branch: &str,
-        commit: &Oid,
-        seen: Option<&Oid>,
-    ) -> Result<Pushed> {
+    pub async fn push(&self, remote: &str, branch: &str, commit: &Oid, seen: Option<&Oid>) -> Result<Pushed> {
         let git = self.open()?.git;
         // Git takes a remote's relative path from the folder that it runs in.
         let checkout = &self.repository.git;

@@ -108,7 +108,8 @@ impl Cause {
             _ => true,
         });
         let broke_down = matches!(self, Self::Faults | Self::Obstructed { .. });
-        let is_rebasing = feature.effort.is_none() && (feature.rebasing.going.is_some() || !feature.rebasing.wanted.is_empty());
+        let is_rebasing = feature.effort.is_none()
+            && (feature.rebasing.going.is_some() || !feature.rebasing.wanted.is_empty());
         let on_an_errand = feature.interruption.is_some() || is_rebasing || feature.phase == Phase::Published;
         if feature.workspace.removal.is_some() || *self == Self::Ci || (broke_down && on_an_errand) {
             remedies.push(Leave);

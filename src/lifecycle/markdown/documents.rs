@@ -5,7 +5,19 @@ use crate::lifecycle::payload::Plan;
 
 /// The names that [`Feature::document`] knows, in the order in which they come to exist.
 pub const DOCUMENTS: &[&str] = &[
-    "request", "answers", "brief", "research", "design", "plan", "progress", "decisions", "findings", "review", "description", "evidence", "comments",
+    "request",
+    "answers",
+    "brief",
+    "research",
+    "design",
+    "plan",
+    "progress",
+    "decisions",
+    "findings",
+    "review",
+    "description",
+    "evidence",
+    "comments",
 ];
 
 impl Feature {
@@ -16,7 +28,10 @@ impl Feature {
             "answers" => answers(&self.interview),
             "brief" => {
                 let inquiry = inquiry.as_ref()?;
-                join([inquiry.brief.clone(), section("Research questions", numbered(&inquiry.research_questions))])
+                join([
+                    inquiry.brief.clone(),
+                    section("Research questions", numbered(&inquiry.research_questions)),
+                ])
             }
             "research" => research.as_ref()?.document.clone(),
             "design" => {
@@ -48,20 +63,37 @@ impl Feature {
     fn progress_log(&self) -> String {
         let done = self.landings.iter().filter_map(|landing| {
             let (task, commit) = (self.graph.get(&landing.task)?, &landing.proof.commit);
-            let outcome = if commit.changed.is_empty() { "no change" } else { commit.revision.commit.short() };
-            Some(format!("{}: {} ({outcome})\n{}", landing.task, task.spec.title, task.summary.as_deref().unwrap_or_default()))
+            let outcome =
+                if commit.changed.is_empty() { "no change" } else { commit.revision.commit.short() };
+            Some(format!(
+                "{}: {} ({outcome})\n{}",
+                landing.task,
+                task.spec.title,
+                task.summary.as_deref().unwrap_or_default()
+            ))
         });
-        let left = self.graph.iter().map(|task| (task, self.graph.status(task))).filter(|(_, status)| *status != TaskStatus::Done);
+        let left = self
+            .graph
+            .iter()
+            .map(|task| (task, self.graph.status(task)))
+            .filter(|(_, status)| *status != TaskStatus::Done);
         let left = left.map(|(task, status)| format!("{}: {} ({status})", task.spec.id, task.spec.title));
         join([section("Done", bullets(done)), section("Not done", bullets(left))])
     }
 
     fn comments_document(&self) -> Option<String> {
-        let discussions = self.following.state.as_ref()?.discussions.iter().enumerate().map(|(index, one)| {
-            let task = one.remarks.last().and_then(|last| self.following.taken.get(&last.id));
-            let state = [task.map(|task| format!(", task {task}")), one.resolved.then(|| ", resolved".to_owned())];
-            section(&format!("Comment {}{}", index + 1, state.into_iter().flatten().collect::<String>()), discussion(one))
-        });
+        let discussions =
+            self.following.state.as_ref()?.discussions.iter().enumerate().map(|(index, one)| {
+                let task = one.remarks.last().and_then(|last| self.following.taken.get(&last.id));
+                let state = [
+                    task.map(|task| format!(", task {task}")),
+                    one.resolved.then(|| ", resolved".to_owned()),
+                ];
+                section(
+                    &format!("Comment {}{}", index + 1, state.into_iter().flatten().collect::<String>()),
+                    discussion(one),
+                )
+            });
         Some(join(discussions))
     }
 }
@@ -75,7 +107,15 @@ fn plan_document(plan: &Plan) -> String {
             task.priority.map(|priority| format!("Priority {priority}")),
             task.check.as_ref().map(|check| format!("Check: {}", code(check))),
         ];
-        join([format!("### {}: {}", task.id, task.title), task.body.clone(), bullets(facts.into_iter().flatten())])
+        join([
+            format!("### {}: {}", task.id, task.title),
+            task.body.clone(),
+            bullets(facts.into_iter().flatten()),
+        ])
     });
-    join([plan.document.clone(), section("Acceptance criteria", numbered(&plan.criteria)), section("Tasks", join(tasks))])
+    join([
+        plan.document.clone(),
+        section("Acceptance criteria", numbered(&plan.criteria)),
+        section("Tasks", join(tasks)),
+    ])
 }

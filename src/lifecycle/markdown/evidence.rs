@@ -5,24 +5,39 @@ use super::*;
 impl Feature {
     /// As it goes into the pull request, and so with no path of this machine. What a reader should doubt comes first.
     pub fn public_evidence(&self) -> Option<String> {
-        let verdict = |by| self.evidence.approval(by, &self.base, &self.head).filter(|_| self.effort.is_none());
+        let verdict =
+            |by| self.evidence.approval(by, &self.base, &self.head).filter(|_| self.effort.is_none());
         let (approval, criteria) = (verdict(Role::Review)?, self.documents.criteria());
         let account = |verdict: &FinalReview, approved: &str| {
             let overruled = "Changes were asked for, and a person accepted the work as it is.";
-            let review = Review { test_changes: self.unflagged(&verdict.review), ..Review::clone(&verdict.review) };
-            join([if verdict.overruled { overruled } else { approved }.to_owned(), review_document(&review, &criteria)])
+            let review =
+                Review { test_changes: self.unflagged(&verdict.review), ..Review::clone(&verdict.review) };
+            join([
+                if verdict.overruled { overruled } else { approved }.to_owned(),
+                review_document(&review, &criteria),
+            ])
         };
         let trial = verdict(Role::Qa).map(|trial| {
-            let names = self.screenshots().filter_map(|path| Some(code(&path.file_name()?.to_string_lossy())));
-            join([account(trial, "An agent used the product."), bullets(names.map(|name| format!("Screenshot: {name}")))])
+            let names =
+                self.screenshots().filter_map(|path| Some(code(&path.file_name()?.to_string_lossy())));
+            join([
+                account(trial, "An agent used the product."),
+                bullets(names.map(|name| format!("Screenshot: {name}"))),
+            ])
         });
         let dropped = self.graph.iter().filter(|task| task.state == TaskState::Dropped);
         Some(join([
             section("Flagged by cogway", self.flagged(&approval.review)),
             section("Waived or allowed by a person", self.waivers()),
             section(&format!("Checks run by cogway on {}", self.head.commit.short()), self.check_results()),
-            section("Red, then green", bullets(self.landings.iter().filter_map(|it| self.red_then_green(it)))),
-            section("Review", account(approval, "Approved by an agent that had not seen the implementer's conversation.")),
+            section(
+                "Red, then green",
+                bullets(self.landings.iter().filter_map(|it| self.red_then_green(it))),
+            ),
+            section(
+                "Review",
+                account(approval, "Approved by an agent that had not seen the implementer's conversation."),
+            ),
             section("QA", trial.unwrap_or_default()),
             section("Tasks that were dropped", bullets(dropped.map(|task| task.spec.title.clone()))),
             section("Assumed without asking", answers(self.interview.iter().filter(|answer| answer.assumed))),
@@ -34,12 +49,13 @@ impl Feature {
     pub fn check_results(&self) -> String {
         let on_tip = |run: &&CheckRun| run.tree == self.tip().tree && run.on != Subject::OldCode;
         let lines = self.required_checks().into_iter().map(|command| {
-            let result = match self.evidence.runs.iter().rev().filter(on_tip).find(|run| run.command == command) {
-                Some(run) if run.flaky => "passed on its second run, so it may be flaky".to_owned(),
-                Some(run) if run.result.exit.passed() => "passed".to_owned(),
-                Some(run) => format!("failed ({})", run.result.exit),
-                None => "not run yet".to_owned(),
-            };
+            let result =
+                match self.evidence.runs.iter().rev().filter(on_tip).find(|run| run.command == command) {
+                    Some(run) if run.flaky => "passed on its second run, so it may be flaky".to_owned(),
+                    Some(run) if run.result.exit.passed() => "passed".to_owned(),
+                    Some(run) => format!("failed ({})", run.result.exit),
+                    None => "not run yet".to_owned(),
+                };
             format!("{}: {result}", code(&command))
         });
         match bullets(lines) {
@@ -56,11 +72,14 @@ impl Feature {
     /// The checks that passed before their tasks began: the active task's, or else those of all that are done.
     pub fn idle_checks(&self) -> Vec<String> {
         let active = self.active_task();
-        let done = self.graph.iter().filter(|task| active.is_none() && matches!(task.state, TaskState::Done { .. }));
+        let done =
+            self.graph.iter().filter(|task| active.is_none() && matches!(task.state, TaskState::Done { .. }));
         let idle = active.into_iter().chain(done).filter(|task| task.was_green_before());
         idle.filter_map(|task| {
             let (id, check) = (&task.spec.id, code(task.spec.check.as_ref()?));
-            Some(format!("The check of task {id}, {check}, was already green before the work, so it proves nothing."))
+            Some(format!(
+                "The check of task {id}, {check}, was already green before the work, so it proves nothing."
+            ))
         })
         .collect()
     }
@@ -77,45 +96,68 @@ impl Feature {
     fn flagged(&self, review: &Review) -> String {
         let files = self.flags().into_iter().map(|Flag { path, why }| {
             let reason = review.justification(&path).map(|reason| format!("The reviewer's reason: {reason}"));
-            format!("{}: {why}.\n{}", code(&path), reason.as_deref().unwrap_or("No reviewer has justified this."))
+            format!(
+                "{}: {why}.\n{}",
+                code(&path),
+                reason.as_deref().unwrap_or("No reviewer has justified this.")
+            )
         });
         let undone = self.evidence.undone.iter().map(|(by, path)| {
             format!("The `{by}` agent edited {}, which it may not. The edit was undone.", code(path))
         });
         let flaky = self.evidence.runs.iter().filter(|run| run.flaky).map(|run| &run.command);
         let flaky = flaky.collect::<std::collections::BTreeSet<_>>().into_iter();
-        let flaky = flaky.map(|command| format!("{} is flaky: it failed and then passed on one tree.", code(command)));
+        let flaky = flaky
+            .map(|command| format!("{} is flaky: it failed and then passed on one tree.", code(command)));
         bullets(files.chain(self.idle_checks()).chain(undone).chain(flaky))
     }
 
     /// The test changes that the reviewer noticed and cogway did not.
     fn unflagged(&self, review: &Review) -> Vec<payload::TestChange> {
         let flags = self.flags();
-        let is_shown = |change: &payload::TestChange| change.justified && flags.iter().any(|flag| flag.path == change.path);
+        let is_shown = |change: &payload::TestChange| {
+            change.justified && flags.iter().any(|flag| flag.path == change.path)
+        };
         review.test_changes.iter().filter(|change| !is_shown(change)).cloned().collect()
     }
 
     fn waivers(&self) -> String {
         let Evidence { baseline, waived_secrets, allowed_paths, .. } = &self.evidence;
         let red = baseline.red.keys().filter(|_| baseline.waived);
-        let red = red.map(|command| format!("{} fails on the base. It was waived, and has not been run since.", code(command)));
-        let secrets = waived_secrets.iter().map(|it| format!("What looks like {} in {} was waived.", it.kind, code(&it.path)));
-        let paths = allowed_paths.iter().map(|path| match path.strip_prefix('/').and_then(|path| path.rsplit('/').next()) {
-            Some(hook) => format!("An agent changed the git hook {}, outside the worktree.", code(hook)),
-            None => format!("An agent changed the guarded {}.", code(path)),
+        let red = red.map(|command| {
+            format!("{} fails on the base. It was waived, and has not been run since.", code(command))
+        });
+        let secrets = waived_secrets
+            .iter()
+            .map(|it| format!("What looks like {} in {} was waived.", it.kind, code(&it.path)));
+        let paths = allowed_paths.iter().map(|path| {
+            match path.strip_prefix('/').and_then(|path| path.rsplit('/').next()) {
+                Some(hook) => format!("An agent changed the git hook {}, outside the worktree.", code(hook)),
+                None => format!("An agent changed the guarded {}.", code(path)),
+            }
         });
         let overruled = self.findings.with(FindingState::Overruled);
-        let overruled = overruled.map(|entry| format!("The {} finding \"{}\" was overruled.", entry.finding.severity, entry.finding.title));
+        let overruled = overruled.map(|entry| {
+            format!("The {} finding \"{}\" was overruled.", entry.finding.severity, entry.finding.title)
+        });
         bullets(red.chain(secrets).chain(paths).chain(overruled))
     }
 
     fn red_then_green(&self, landing: &Landing) -> Option<String> {
         let task = self.graph.get(&landing.task)?;
-        let is_again = self.landings.iter().find(|first| first.task == landing.task).is_some_and(|first| first.parent != landing.parent);
+        let is_again = self
+            .landings
+            .iter()
+            .find(|first| first.task == landing.task)
+            .is_some_and(|first| first.parent != landing.parent);
         let check = task.spec.check.as_ref().map(|check| code(check));
         let own = match check {
-            Some(check) if is_again => Some(format!("later work broke {check}, so the task was reopened and it passes again")),
-            Some(check) if task.before.is_some() && !task.was_green_before() => Some(format!("{check} failed before the work")),
+            Some(check) if is_again => {
+                Some(format!("later work broke {check}, so the task was reopened and it passes again"))
+            }
+            Some(check) if task.before.is_some() && !task.was_green_before() => {
+                Some(format!("{check} failed before the work"))
+            }
             _ => None,
         };
         let tests = (landing.proof.new_tests_failed == Some(true)).then(|| {

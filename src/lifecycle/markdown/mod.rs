@@ -53,8 +53,12 @@ pub fn findings(findings: &[Finding]) -> String {
 }
 
 /// Findings with the numbers by which a reviewer repeats them, and a person overrules them.
-pub fn ledger<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> String {
-    bullets(entries.into_iter().map(|entry| format!("Finding {}, {}. {}", entry.number, entry.state, finding(&entry.finding))))
+pub fn ledger<'a>(entries: impl IntoIterator<Item = &'a Raised>) -> String {
+    bullets(
+        entries
+            .into_iter()
+            .map(|entry| format!("Finding {}, {}. {}", entry.number, entry.state, finding(&entry.finding))),
+    )
 }
 
 fn finding(finding: &Finding) -> String {
@@ -71,7 +75,11 @@ pub fn flags<'a>(flags: impl IntoIterator<Item = &'a Flag>) -> String {
 }
 
 pub fn secrets(secrets: &[Secret]) -> String {
-    bullets(secrets.iter().map(|it| format!("{} has what looks like {}.", place(&it.path, Some(it.line)), it.kind)))
+    bullets(
+        secrets
+            .iter()
+            .map(|it| format!("{} has what looks like {}.", place(&it.path, Some(it.line)), it.kind)),
+    )
 }
 
 pub fn ci_failures<'a>(jobs: impl IntoIterator<Item = &'a CiJob>) -> String {
@@ -80,7 +88,8 @@ pub fn ci_failures<'a>(jobs: impl IntoIterator<Item = &'a CiJob>) -> String {
 
 pub fn discussion(discussion: &Discussion) -> String {
     let place = discussion.path.as_ref().map(|path| format!("On {}:", place(path, discussion.line)));
-    let remarks = discussion.remarks.iter().map(|it| format!("{} wrote:\n\n{}", code(&it.author), fenced(&it.body)));
+    let remarks =
+        discussion.remarks.iter().map(|it| format!("{} wrote:\n\n{}", code(&it.author), fenced(&it.body)));
     join(place.into_iter().chain(remarks))
 }
 
@@ -140,4 +149,3 @@ pub fn failed_command(command: &str, result: &CommandResult) -> String {
     };
     format!("{} failed ({}).\n\n{output}", code(command), result.exit)
 }
-

@@ -66,7 +66,9 @@ impl Contract {
             }
             Role::Plan => Submission::Plan(self.checked_plan(payload)?),
             Role::Implement => Submission::Work(self.checked_handoff(parse(payload)?)?),
-            Role::Critic | Role::ReviewTask | Role::Review | Role::Qa => Submission::Review(self.checked_review(parse(payload)?)?),
+            Role::Critic | Role::ReviewTask | Role::Review | Role::Qa => {
+                Submission::Review(self.checked_review(parse(payload)?)?)
+            }
             Role::Describe => {
                 let description: Description = parse(payload)?;
                 one_line("title", &description.title)?;
@@ -171,6 +173,12 @@ impl Plan {
         }
         check_tasks(&self.tasks, existing)?;
         Ok(self)
+    }
+}
+
+impl TaskSpec {
+    pub fn accept(payload: Value) -> Result<Self, String> {
+        parse(payload)
     }
 }
 

@@ -9,7 +9,9 @@ impl Feature {
         self.updated_at = at;
         match event.fact.clone() {
             Fact::Created { origin, settings } => *self = Self::new(origin, settings, at),
-            Fact::SettingsChanged { settings } | Fact::ScaffoldAdopted { settings } => self.settings = settings,
+            Fact::SettingsChanged { settings } | Fact::ScaffoldAdopted { settings } => {
+                self.settings = settings
+            }
             Fact::PhaseEntered { phase } => self.begin_phase(phase),
             Fact::Paused => self.standing = Standing::Paused,
             Fact::Resumed => {
@@ -73,7 +75,9 @@ impl Feature {
             Fact::Guarded { job, since, paths, hooks } => self.workspace.guard(job, since, paths, hooks),
             Fact::GuardRefused => self.workspace.guard.iter_mut().for_each(|guard| guard.refused = true),
             Fact::GuardLifted => self.workspace.guard = None,
-            Fact::EditsUndone { by, paths } => self.evidence.undone.extend(paths.into_iter().map(|path| (by, path))),
+            Fact::EditsUndone { by, paths } => {
+                self.evidence.undone.extend(paths.into_iter().map(|path| (by, path)))
+            }
 
             Fact::AtSeat { concern, what } => {
                 let (own, main) = (self.thread_of(Some(concern)), std::mem::take(&mut self.thread));
@@ -81,7 +85,9 @@ impl Feature {
                 self.apply(&Event { at, fact: *what });
                 self.seats.entry(concern).or_default().thread = std::mem::replace(&mut self.thread, main);
             }
-            Fact::SeatFilled { concern, review } => self.seats.entry(concern).or_default().verdict = Some(review),
+            Fact::SeatFilled { concern, review } => {
+                self.seats.entry(concern).or_default().verdict = Some(review)
+            }
             Fact::ConversationNamed { conversation } => {
                 if conversation.role.writes() {
                     self.implementer = Some(conversation.clone());
@@ -135,7 +141,9 @@ impl Feature {
                 self.documents.refactor = Some(Refactor { request, plan: None });
             }
             Fact::RefactorPlanned { plan } => {
-                self.redraft(|documents| documents.refactor.iter_mut().for_each(|it| it.plan = Some(plan.clone())));
+                self.redraft(|documents| {
+                    documents.refactor.iter_mut().for_each(|it| it.plan = Some(plan.clone()))
+                });
             }
             Fact::RefactorAdopted => {
                 let plan = self.documents.refactor.take().and_then(|refactor| refactor.plan);
@@ -178,7 +186,8 @@ impl Feature {
             }
             Fact::TaskReopened { task } => self.graph.update(&task, |task| task.reopened = true),
             Fact::TaskCheckChanged { task, check } => {
-                self.graph.update(&task, |task| (Arc::make_mut(&mut task.spec).check, task.before) = (check, None));
+                self.graph
+                    .update(&task, |task| (Arc::make_mut(&mut task.spec).check, task.before) = (check, None));
             }
             Fact::CheckApproved { command } => {
                 self.evidence.approved_checks.insert(command);
@@ -195,9 +204,13 @@ impl Feature {
             Fact::Committed { commit, total, inspection } => {
                 self.stat = total;
                 self.evidence.red_once = None;
-                self.update_effort(|effort| effort.stage = Stage::Verify(Verification::of(commit, inspection)));
+                self.update_effort(|effort| {
+                    effort.stage = Stage::Verify(Verification::of(commit, inspection))
+                });
             }
-            Fact::NewTestsTried { failed } => self.update_verification(|it| it.new_tests_failed = Some(failed)),
+            Fact::NewTestsTried { failed } => {
+                self.update_verification(|it| it.new_tests_failed = Some(failed))
+            }
             Fact::SetBack { setback } => {
                 self.update_effort(|effort| effort.set_back(setback));
                 self.thread.start_afresh();
@@ -208,16 +221,22 @@ impl Feature {
                 self.end_effort(TaskState::Dropped);
             }
 
-            Fact::CheckRan { job, tree, command, on, result } => self.record_check(job, tree, command, on, result),
+            Fact::CheckRan { job, tree, command, on, result } => {
+                self.record_check(job, tree, command, on, result)
+            }
             Fact::BaselineRed { job, command, result } => {
                 self.evidence.red_once = None;
                 self.evidence.baseline.red.insert(command, (job, result));
             }
-            Fact::BaselineRetried => self.evidence.baseline = Baseline { retried: true, ..Baseline::default() },
+            Fact::BaselineRetried => {
+                self.evidence.baseline = Baseline { retried: true, ..Baseline::default() }
+            }
             Fact::BaselineSettled { waived } => {
                 (self.evidence.baseline.settled, self.evidence.baseline.waived) = (true, waived);
             }
-            Fact::Inspected { inspection } => self.evidence.record_inspection(&self.base, &self.head, inspection),
+            Fact::Inspected { inspection } => {
+                self.evidence.record_inspection(&self.base, &self.head, inspection)
+            }
             Fact::SecretsWaived { secrets } => self.evidence.waived_secrets.extend(secrets),
             Fact::ScreenshotsKept { job, files } => drop(self.evidence.screenshots.insert(job, files)),
             Fact::TaskReviewed { by, review } => {
@@ -236,12 +255,16 @@ impl Feature {
             Fact::FindingsClosed { numbers, state } => self.findings.close(&numbers, state),
 
             Fact::Published { publication } => self.record_publication(publication),
-            Fact::PullSeen { state } => (self.following.state, self.following.outdated) = (Some(state), false),
+            Fact::PullSeen { state } => {
+                (self.following.state, self.following.outdated) = (Some(state), false)
+            }
             Fact::CiAnswered { fixing } => {
                 self.following.ci_answered = Some(self.head.commit.clone());
                 self.following.ci_fixes += u32::from(fixing);
             }
-            Fact::CommentTaken { discussion, remarks, task, by } => self.following.take(discussion, remarks, task, by),
+            Fact::CommentTaken { discussion, remarks, task, by } => {
+                self.following.take(discussion, remarks, task, by)
+            }
             Fact::CommentAnswered { task } => drop(self.following.owed.remove(&task)),
             Fact::Stacked { on, base } => {
                 self.following.stack = Some(on);
@@ -272,7 +295,7 @@ impl Feature {
                     self.rebasing.theirs_held = self.rebasing.theirs.len();
                 }
             }
-            Fact::Rewound { to, .. } => self.rewind(to),
+            Fact::Rewound { to, saved } => self.rewind(to, saved),
         }
     }
 
@@ -285,8 +308,12 @@ impl Feature {
 
     fn record_check(&mut self, job: JobId, tree: Oid, command: String, on: Subject, result: CommandResult) {
         match (on, self.active_id()) {
-            (Subject::Before, Some(task)) => self.graph.update(&task, |task| task.before = Some(result.clone())),
-            (Subject::OldCode, _) => self.update_verification(|it| it.on_old_code.push((command.clone(), result.clone()))),
+            (Subject::Before, Some(task)) => {
+                self.graph.update(&task, |task| task.before = Some(result.clone()))
+            }
+            (Subject::OldCode, _) => {
+                self.update_verification(|it| it.on_old_code.push((command.clone(), result.clone())))
+            }
             _ => {}
         }
         self.evidence.record(job, tree, command, on, result);
@@ -297,7 +324,8 @@ impl Feature {
             self.documents.superseded = self.phase_document().map(Arc::from);
         }
         replace(&mut self.documents);
-        self.documents.progress = if self.documents.awaits_part() { Progress::Wanted } else { Progress::Delivered };
+        self.documents.progress =
+            if self.documents.awaits_part() { Progress::Wanted } else { Progress::Delivered };
         self.thread.notes.clear();
     }
 
@@ -306,7 +334,9 @@ impl Feature {
             Gate::Task => self.update_verification(|verification| verification.gate_passed = true),
             Gate::Paths => {
                 let allowed = self.workspace.guard.take().into_iter();
-                self.evidence.allowed_paths.extend(allowed.flat_map(|guard| guard.paths.into_iter().chain(guard.hooks)));
+                self.evidence
+                    .allowed_paths
+                    .extend(allowed.flat_map(|guard| guard.paths.into_iter().chain(guard.hooks)));
             }
             _ => self.documents.progress = Progress::Passed,
         }
@@ -327,7 +357,9 @@ impl Feature {
     }
 
     fn finish_task(&mut self) {
-        let Some(Effort { task, mark, stage: Stage::Verify(proof), .. }) = self.effort.clone() else { return };
+        let Some(Effort { task, mark, stage: Stage::Verify(proof), .. }) = self.effort.clone() else {
+            return;
+        };
         let parent = std::mem::replace(&mut self.head, proof.commit.revision.clone());
         self.changed.extend(proof.commit.changed.iter().cloned());
         self.stat_at_head = self.stat;

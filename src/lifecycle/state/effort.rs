@@ -109,7 +109,15 @@ impl Setback {
 
 impl Verification {
     pub(super) fn of(commit: Commit, inspection: Arc<Inspection>) -> Self {
-        Self { commit, inspection, on_old_code: vec![], new_tests_failed: None, qa: None, approval: None, gate_passed: false }
+        Self {
+            commit,
+            inspection,
+            on_old_code: vec![],
+            new_tests_failed: None,
+            qa: None,
+            approval: None,
+            gate_passed: false,
+        }
     }
 
     /// The new tests, if they pass without the change.
@@ -172,7 +180,9 @@ impl Effort {
 
     /// Takes the last rejected commit as approved.
     pub(super) fn overrule(&mut self) {
-        let Some(Rejection { by, review, of: mut verification }) = self.rejections.back().cloned() else { return };
+        let Some(Rejection { by, review, of: mut verification }) = self.rejections.back().cloned() else {
+            return;
+        };
         verification.accept(by, review);
         self.stage = Stage::Verify(verification);
     }

@@ -69,7 +69,8 @@ impl Evidence {
 
     /// The verdict of `by` that lets `head` be published on `base`, if there is one.
     pub fn approval(&self, by: Role, base: &Revision, head: &Revision) -> Option<&FinalReview> {
-        let is_of_this = |one: &&FinalReview| one.by == by && one.base == base.commit && one.head.tree == head.tree;
+        let is_of_this =
+            |one: &&FinalReview| one.by == by && one.base == base.commit && one.head.tree == head.tree;
         let latest = self.reviews.iter().rfind(is_of_this)?;
         (latest.overruled || !latest.review.blocks()).then_some(latest)
     }
@@ -85,7 +86,14 @@ impl Evidence {
         (*from == base.commit && *to == head.commit).then_some(inspection)
     }
 
-    pub(super) fn record(&mut self, job: JobId, tree: Oid, command: String, on: Subject, result: CommandResult) {
+    pub(super) fn record(
+        &mut self,
+        job: JobId,
+        tree: Oid,
+        command: String,
+        on: Subject,
+        result: CommandResult,
+    ) {
         let key = (tree.clone(), command.clone());
         let second_run = self.red_once.take().is_some_and(|red| red == key);
         let passed = result.exit.passed();
@@ -98,7 +106,12 @@ impl Evidence {
         self.runs.push_back(CheckRun { job, tree, command, on, result, flaky: passed && second_run });
     }
 
-    pub(super) fn record_inspection(&mut self, base: &Revision, head: &Revision, inspection: Arc<Inspection>) {
+    pub(super) fn record_inspection(
+        &mut self,
+        base: &Revision,
+        head: &Revision,
+        inspection: Arc<Inspection>,
+    ) {
         self.inspected = Some((base.commit.clone(), head.commit.clone(), inspection));
     }
 

@@ -5,13 +5,13 @@ use super::*;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
-    pub(super) entries: Vector<Entry>,
+    pub(super) entries: Vector<Raised>,
     /// A number is not given out again, even after a rewind.
     pub(super) ever_raised: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct Raised {
     pub number: u32,
     pub state: FindingState,
     /// `None` for a person's.
@@ -33,11 +33,11 @@ pub enum FindingState {
 }
 
 impl Findings {
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Raised> {
         self.entries.iter()
     }
 
-    pub fn with(&self, state: FindingState) -> impl Iterator<Item = &Entry> {
+    pub fn with(&self, state: FindingState) -> impl Iterator<Item = &Raised> {
         self.iter().filter(move |entry| entry.state == state)
     }
 
@@ -45,7 +45,7 @@ impl Findings {
         for finding in findings {
             self.ever_raised += 1;
             let (number, state) = (self.ever_raised, FindingState::Open);
-            self.entries.push_back(Entry { number, state, by, task: task.clone(), finding });
+            self.entries.push_back(Raised { number, state, by, task: task.clone(), finding });
         }
     }
 
@@ -60,7 +60,7 @@ impl Findings {
 
 impl Feature {
     /// The open findings that `judge` has to look at again: about the active task, or else about anything.
-    pub fn findings_before(&self, judge: Role) -> impl Iterator<Item = &Entry> {
+    pub fn findings_before(&self, judge: Role) -> impl Iterator<Item = &Raised> {
         let task = self.effort.as_ref().map(|effort| &effort.task);
         self.findings.with(FindingState::Open).filter(move |entry| {
             let is_theirs = (entry.by == Some(Role::Qa)) == (judge == Role::Qa);

@@ -57,7 +57,8 @@ impl Feature {
 
     pub fn is_published_as_it_is(&self) -> bool {
         let published = self.following.published.as_ref();
-        published.is_some_and(|(head, branch)| *head == self.head.commit && branch.as_ref() == self.base_branch())
+        published
+            .is_some_and(|(head, branch)| *head == self.head.commit && branch.as_ref() == self.base_branch())
     }
 
     /// Whether its pull request was closed without being merged.
@@ -86,7 +87,8 @@ impl Feature {
         if publication != Publication::Local {
             self.following.pushed = Some(self.head.commit.clone());
         }
-        self.following.outdated = self.following.state.as_ref().is_some_and(|state| state.head != self.head.commit);
+        self.following.outdated =
+            self.following.state.as_ref().is_some_and(|state| state.head != self.head.commit);
         self.following.published = Some((self.head.commit.clone(), self.base_branch().cloned()));
         self.evidence.published_reviews = self.evidence.reviews.len();
         self.publication = Some(publication);

@@ -191,7 +191,8 @@ impl Graph {
     }
 
     pub(super) fn add(&mut self, specs: Vec<TaskSpec>, source: TaskSource, added_by: Option<TaskId>) {
-        let joins_a_task = specs.iter().filter_map(|spec| spec.parent.as_ref()).any(|id| self.get(id).is_some());
+        let joins_a_task =
+            specs.iter().filter_map(|spec| spec.parent.as_ref()).any(|id| self.get(id).is_some());
         let tasks = specs.into_iter().map(|spec| Task::pending(Arc::new(spec), source, added_by.clone()));
         if joins_a_task {
             self.rearrange(|all| all.extend(tasks));
@@ -275,7 +276,16 @@ impl Graph {
 impl Task {
     pub(super) fn pending(spec: Arc<TaskSpec>, source: TaskSource, added_by: Option<TaskId>) -> Self {
         let state = TaskState::Pending;
-        Self { spec, source, state, failed_attempts: 0, summary: None, before: None, reopened: false, added_by }
+        Self {
+            spec,
+            source,
+            state,
+            failed_attempts: 0,
+            summary: None,
+            before: None,
+            reopened: false,
+            added_by,
+        }
     }
 
     /// Whether its check passed before any work was done, and so shows nothing about the work.

@@ -89,8 +89,8 @@ pub struct Feature {
     /// A person has asked for the work to be merged as it is.
     pub merging: bool,
     pub rebasing: Rebasing,
-    /// The feature as it was before the latest rewind.
-    pub before_rewind: Option<Arc<Feature>>,
+    /// The feature as it was before the latest rewind, and the ref that holds its worktree.
+    pub before_rewind: Option<(String, Arc<Feature>)>,
 }
 
 /// What is fixed when a feature is created.
@@ -149,7 +149,9 @@ pub enum Interruption {
     /// A person has reworded the active task.
     Reworded,
     Drop,
-    Rewind { to: Waypoint },
+    Rewind {
+        to: Waypoint,
+    },
     /// The pull request was merged or closed on the forge.
     End,
 }
@@ -255,7 +257,8 @@ impl Feature {
 
     pub fn task(&self, id: &TaskId) -> Result<&Task, Refusal> {
         self.graph.get(id).ok_or_else(|| {
-            Refusal::new(format!("Feature {} has no task `{id}`.", self.id())).hint(format!("Run `cogway tasks {}`.", self.id()))
+            Refusal::new(format!("Feature {} has no task `{id}`.", self.id()))
+                .hint(format!("Run `cogway tasks {}`.", self.id()))
         })
     }
 
@@ -269,7 +272,10 @@ impl Feature {
             return refactor.plan.as_deref().cloned();
         }
         let Plan { document, criteria, more, .. } = self.documents.plan.as_deref()?;
-        let planned = self.graph.iter().filter(|task| task.source == TaskSource::Plan && task.state != TaskState::Dropped);
+        let planned = self
+            .graph
+            .iter()
+            .filter(|task| task.source == TaskSource::Plan && task.state != TaskState::Dropped);
         let mut tasks: Vec<_> = planned.map(|task| TaskSpec::clone(&task.spec)).collect();
         let ids: std::collections::BTreeSet<_> = tasks.iter().map(|task| task.id.clone()).collect();
         for task in &mut tasks {

@@ -11,8 +11,10 @@ impl Feature {
     /// What an agent in `role` would have to satisfy now.
     pub fn contract(&self, role: Role) -> Contract {
         let Documents { refactor, plan_parts, .. } = &self.documents;
-        let (plans_request, continues) = (role == Role::Plan && refactor.is_none(), self.documents.awaits_part());
-        let stays = |task: &&Task| role.writes() || (plans_request && (continues || task.source.is_a_persons()));
+        let (plans_request, continues) =
+            (role == Role::Plan && refactor.is_none(), self.documents.awaits_part());
+        let stays =
+            |task: &&Task| role.writes() || (plans_request && (continues || task.source.is_a_persons()));
         let flags = matches!(role, Role::ReviewTask | Role::Review).then(|| self.flags());
         let overruled = self.findings.with(FindingState::Overruled).filter(|_| role.judges());
         let added = self.graph.count_from(TaskSource::Agent);
@@ -40,7 +42,9 @@ impl Feature {
     /// Who has yet to approve the finished work. A trial comes first, as it costs less than a panel.
     pub fn next_final_judge(&self) -> Option<Role> {
         let qa = (self.settings.qa_scope() != QaScope::Off).then_some(Role::Qa);
-        qa.into_iter().chain([Role::Review]).find(|&by| self.evidence.approval(by, &self.base, &self.head).is_none())
+        qa.into_iter()
+            .chain([Role::Review])
+            .find(|&by| self.evidence.approval(by, &self.base, &self.head).is_none())
     }
 
     /// The commands that must pass on [`Feature::tip`] for the work to go on.
@@ -49,7 +53,8 @@ impl Feature {
         let mends_base = task.is_some_and(|task| task.source == TaskSource::Baseline);
         let due = |check: &&Check| {
             let in_turn = whole || check.stage == CheckStage::Task;
-            (in_turn && self.is_concerned(check)) || (mends_base && self.evidence.baseline.red.contains_key(&check.run))
+            (in_turn && self.is_concerned(check))
+                || (mends_base && self.evidence.baseline.red.contains_key(&check.run))
         };
         let repository = self.settings.checks.iter().filter(due).map(|check| &check.run);
         let own = task.into_iter().flat_map(|task| self.graph.finished_with(task));
@@ -77,7 +82,9 @@ impl Feature {
     /// The checks that might run the active task's new tests, the cheapest first.
     pub fn checks_for_new_tests(&self) -> Vec<String> {
         let own = self.active_task().and_then(|task| task.spec.check.as_ref());
-        let at = |stage| self.settings.checks.iter().filter(move |check| check.stage == stage && self.is_concerned(check));
+        let at = |stage| {
+            self.settings.checks.iter().filter(move |check| check.stage == stage && self.is_concerned(check))
+        };
         let repository = at(CheckStage::Task).chain(at(CheckStage::Final)).map(|check| &check.run);
         self.distinct_unwaived(own.into_iter().chain(repository))
     }
@@ -103,13 +110,16 @@ impl Feature {
             Some(effort) => effort.verification().into_iter().flat_map(Verification::idle_tests).collect(),
             None => self.landings.iter().flat_map(|landing| landing.proof.idle_tests()).collect(),
         };
-        let idle = idle.into_iter().map(|path| Flag { path: path.clone(), why: Suspicion::PassesWithoutChange });
+        let idle =
+            idle.into_iter().map(|path| Flag { path: path.clone(), why: Suspicion::PassesWithoutChange });
         self.inspection().into_iter().flat_map(|inspection| inspection.flags.clone()).chain(idle).collect()
     }
 
     /// Those that no person has said to be harmless.
     pub fn secrets(&self) -> Vec<Secret> {
-        let waived = |secret: &Secret| self.evidence.waived_secrets.iter().any(|one| one.fingerprint == secret.fingerprint);
+        let waived = |secret: &Secret| {
+            self.evidence.waived_secrets.iter().any(|one| one.fingerprint == secret.fingerprint)
+        };
         let found = self.inspection().into_iter().flat_map(|inspection| &inspection.secrets);
         found.filter(|secret| !waived(secret)).cloned().collect()
     }
@@ -118,7 +128,9 @@ impl Feature {
     pub fn proven_tasks(&self) -> BTreeSet<&TaskId> {
         let all = self.is_proven();
         let approved = self.landings.iter().filter(|landing| all || landing.proof.approval.is_some());
-        let is_done = |id: &&TaskId| self.graph.get(id).is_some_and(|task| matches!(task.state, TaskState::Done { .. }));
+        let is_done = |id: &&TaskId| {
+            self.graph.get(id).is_some_and(|task| matches!(task.state, TaskState::Done { .. }))
+        };
         approved.map(|landing| &landing.task).filter(is_done).collect()
     }
 
@@ -133,7 +145,8 @@ impl Feature {
             return true;
         }
         let by_task = self.effort.iter().filter_map(Effort::commit).flat_map(|commit| &commit.changed);
-        let mut changed = by_task.chain(self.faces_final_checks().then_some(&self.changed).into_iter().flatten());
+        let mut changed =
+            by_task.chain(self.faces_final_checks().then_some(&self.changed).into_iter().flatten());
         // Globs were validated with the settings. Should one fail here, running the check is the safe side.
         globset::GlobSet::new(check.paths.iter().filter_map(|path| globset::Glob::new(path).ok()))
             .map_or(true, |globs| globs.len() < check.paths.len() || changed.any(|path| globs.is_match(path)))
@@ -141,6 +154,9 @@ impl Feature {
 
     fn distinct_unwaived<'a>(&self, commands: impl Iterator<Item = &'a String>) -> Vec<String> {
         let mut seen = BTreeSet::new();
-        commands.filter(|command| !self.evidence.is_waived(command) && seen.insert(*command)).cloned().collect()
+        commands
+            .filter(|command| !self.evidence.is_waived(command) && seen.insert(*command))
+            .cloned()
+            .collect()
     }
 }

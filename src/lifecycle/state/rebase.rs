@@ -61,8 +61,12 @@ impl Feature {
     /// Tasks keep pointing at their commits, which diffs, replies and rewinds rely on.
     fn follow_rewritten_commits(&mut self, aim: Aim, onto: Revision, replay: &Replay) {
         let parents = [&onto].into_iter().chain(replay.rewritten.iter().map(|(_, new)| new));
-        let mut moved: BTreeMap<_, _> =
-            replay.rewritten.iter().zip(parents).map(|((old, new), parent)| (old.clone(), (parent, new))).collect();
+        let mut moved: BTreeMap<_, _> = replay
+            .rewritten
+            .iter()
+            .zip(parents)
+            .map(|((old, new), parent)| (old.clone(), (parent, new)))
+            .collect();
         if aim == Aim::Base && onto != self.head {
             moved.insert(self.base.commit.clone(), (&onto, &onto));
         }

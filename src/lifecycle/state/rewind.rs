@@ -37,7 +37,10 @@ pub(super) struct Mark {
 
 impl Landing {
     pub(super) fn state(&self) -> TaskState {
-        TaskState::Done { parent: self.parent.commit.clone(), commit: self.proof.commit.revision.commit.clone() }
+        TaskState::Done {
+            parent: self.parent.commit.clone(),
+            commit: self.proof.commit.revision.commit.clone(),
+        }
     }
 }
 
@@ -52,11 +55,11 @@ impl Feature {
         }
     }
 
-    pub(super) fn rewind(&mut self, to: Waypoint) {
+    pub(super) fn rewind(&mut self, to: Waypoint, saved: String) {
         let earlier = self.before_rewind.take();
         let present = Arc::new(self.clone());
         match (to, earlier) {
-            (Waypoint::Undo, Some(earlier)) => self.return_to(Feature::clone(&earlier)),
+            (Waypoint::Undo, Some((_, earlier))) => self.return_to(Feature::clone(&earlier)),
             (Waypoint::Undo, None) => {}
             (Waypoint::Phase(phase), _) => self.go_back(phase, (phase <= Phase::Implementing).then_some(0)),
             (Waypoint::Task(task), _) => {
@@ -64,7 +67,7 @@ impl Feature {
                 self.go_back(Phase::Implementing, Some(first.unwrap_or(self.landings.len())));
             }
         }
-        self.before_rewind = Some(present);
+        self.before_rewind = Some((saved, present));
         self.workspace.unsettled = Some(Settling::Restore);
         self.workspace.outdate_setup();
     }
@@ -104,10 +107,14 @@ impl Feature {
             self.findings.entries.truncate(mark.findings.min(self.findings.entries.len()));
             self.rebasing.theirs_held = mark.theirs;
         }
-        let redone: BTreeSet<_> =
-            discarded.into_iter().map(|landing| landing.task).chain(effort.map(|effort| effort.task)).collect();
+        let redone: BTreeSet<_> = discarded
+            .into_iter()
+            .map(|landing| landing.task)
+            .chain(effort.map(|effort| effort.task))
+            .collect();
         // A task that was reopened goes back to its first commit, if that is kept.
-        let landed: std::collections::BTreeMap<_, _> = self.landings.iter().map(|landing| (landing.task.clone(), landing.state())).collect();
+        let landed: std::collections::BTreeMap<_, _> =
+            self.landings.iter().map(|landing| (landing.task.clone(), landing.state())).collect();
         self.graph.rearrange(|tasks| {
             tasks.retain(|task| {
                 let of_the_attempt = (task.source.is_a_repair() && redone.contains(&task.spec.id))

@@ -106,7 +106,14 @@ impl Work {
             Commit { .. } | Revert | Preserve => Some(Settling::Save),
             Settle { how } => Some(*how),
             Agent { .. } | Setup { .. } | Check { .. } | Publish | Rebase => Some(Settling::Restore),
-            Prepare | Branch | Inspect | Reply { .. } | PlanRebase { .. } | Merge | Teardown { .. } | Remove => None,
+            Prepare
+            | Branch
+            | Inspect
+            | Reply { .. }
+            | PlanRebase { .. }
+            | Merge
+            | Teardown { .. }
+            | Remove => None,
         }
     }
 
@@ -126,7 +133,8 @@ impl Work {
 
     /// Whether the job's outcome means nothing once the worktree has gone.
     pub(crate) fn bears_only_on_the_worktree(&self) -> bool {
-        matches!(self, Self::Setup { .. } | Self::Check { .. } | Self::Rebase) || self.settling() == Some(Settling::Save)
+        matches!(self, Self::Setup { .. } | Self::Check { .. } | Self::Rebase)
+            || self.settling() == Some(Settling::Save)
     }
 
     /// A few words for a list or a timeline.

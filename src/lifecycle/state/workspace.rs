@@ -78,7 +78,8 @@ impl Workspace {
 
     pub(super) fn guard(&mut self, job: JobId, since: Oid, paths: Vec<String>, hooks: Vec<String>) {
         let (no_paths, no_hooks) = (BTreeSet::new(), BTreeSet::new());
-        let guard = self.guard.get_or_insert(Guard { job, since, paths: no_paths, hooks: no_hooks, refused: false });
+        let guard =
+            self.guard.get_or_insert(Guard { job, since, paths: no_paths, hooks: no_hooks, refused: false });
         guard.paths.extend(paths);
         guard.hooks.extend(hooks);
     }

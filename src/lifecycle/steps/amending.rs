@@ -115,7 +115,8 @@ impl Draft {
         if old.spec.check != spec.check {
             self.approve_own_check(&spec);
         }
-        let reworded = (&old.spec.title, &old.spec.body, &old.spec.check) != (&spec.title, &spec.body, &spec.check);
+        let reworded =
+            (&old.spec.title, &old.spec.body, &old.spec.check) != (&spec.title, &spec.body, &spec.check);
         self.emit(Fact::TaskEdited { spec });
         if reworded && old.state == TaskState::Active {
             self.interrupt(Interruption::Reworded);
@@ -141,7 +142,9 @@ impl Draft {
         match self.graph.status(task) {
             TaskStatus::Done => Err(Refusal::new(format!("Task `{id}` is done."))
                 .hint(format!("Add another, or run `cogway rewind {feature} --to {id}`."))),
-            TaskStatus::Dropped => Err(Refusal::new(format!("Task `{id}` was dropped.")).hint("Add another.")),
+            TaskStatus::Dropped => {
+                Err(Refusal::new(format!("Task `{id}` was dropped.")).hint("Add another."))
+            }
             _ => Ok(task),
         }
     }

@@ -21,7 +21,8 @@ impl Draft {
     }
 
     pub fn on_baseline_known(&mut self, id: JobId, from: JobId, result: CommandResult) {
-        let waiting = self.jobs.get(id).filter(|job| job.status() == JobStatus::Queued).map(|job| job.work.clone());
+        let waiting =
+            self.jobs.get(id).filter(|job| job.status() == JobStatus::Queued).map(|job| job.work.clone());
         let Some(Work::Check { command, on: on @ Subject::Base, .. }) = waiting else { return };
         let summary = format!("{}, in job {from}", Ending::Ran(result.clone()).summary());
         self.emit(Fact::JobClosed { job: id, status: JobStatus::Finished, summary });
@@ -38,10 +39,14 @@ impl Draft {
              the smallest change that does. Leave the feature itself to the tasks that follow.\n\n{}",
             self.red_baseline()
         );
-        let spec = TaskSpec::new(self.graph.fresh_id("base"), "Make the checks pass on the base".to_owned(), body);
+        let spec =
+            TaskSpec::new(self.graph.fresh_id("base"), "Make the checks pass on the base".to_owned(), body);
         let (task, first) = (spec.id.clone(), self.graph.iter().next().map(|task| task.spec.id.clone()));
         self.emit(Fact::BaselineSettled { waived: false });
-        self.emit(Fact::TasksAdded { tasks: vec![TaskSpec { priority: Some(0), ..spec }], source: TaskSource::Baseline });
+        self.emit(Fact::TasksAdded {
+            tasks: vec![TaskSpec { priority: Some(0), ..spec }],
+            source: TaskSource::Baseline,
+        });
         if let Some(before) = first {
             self.emit(Fact::TaskMoved { task, before });
         }

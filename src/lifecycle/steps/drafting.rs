@@ -45,8 +45,12 @@ impl Draft {
             return false;
         }
         if let Some(review) = self.convene(Role::Critic) {
-            let rounds_left = self.documents.critiques.len() + 1 < self.settings.limits.review_rounds as usize;
-            self.emit(Fact::PlanCriticised { revise: review.blocks() && rounds_left, review: Arc::new(review) });
+            let rounds_left =
+                self.documents.critiques.len() + 1 < self.settings.limits.review_rounds as usize;
+            self.emit(Fact::PlanCriticised {
+                revise: review.blocks() && rounds_left,
+                review: Arc::new(review),
+            });
         }
         true
     }
@@ -72,7 +76,9 @@ impl Draft {
             Submission::Plan(plan) if self.documents.refactor.is_some() => {
                 Fact::RefactorPlanned { plan: Arc::new(plan) }
             }
-            Submission::Plan(part) if self.documents.awaits_part() => Fact::PlanExtended { part: Arc::new(part) },
+            Submission::Plan(part) if self.documents.awaits_part() => {
+                Fact::PlanExtended { part: Arc::new(part) }
+            }
             Submission::Plan(plan) => Fact::Planned { plan: Arc::new(plan) },
             Submission::Description(description) => Fact::Described { description: Arc::new(description) },
         };
@@ -94,7 +100,8 @@ impl Draft {
     }
 
     fn go_quick(&mut self) {
-        let (id, first) = (self.graph.fresh_id("t"), self.graph.iter().next().map(|task| task.spec.id.clone()));
+        let (id, first) =
+            (self.graph.fresh_id("t"), self.graph.iter().next().map(|task| task.spec.id.clone()));
         let task = TaskSpec::new(id.clone(), self.origin.title.clone(), self.origin.request.clone());
         self.emit(Fact::TasksAdded { tasks: vec![task], source: TaskSource::Request });
         if let Some(before) = first {

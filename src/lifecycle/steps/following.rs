@@ -53,7 +53,8 @@ impl Draft {
     pub fn take_remarks(&mut self, wanted: &[String]) -> Result<(), Refusal> {
         self.refuse_new_work()?;
         let discussions = self.following.state.iter().flat_map(|state| &state.discussions);
-        let picked: Vec<_> = discussions.filter_map(|it| self.untaken(it, |remark| wanted.contains(&remark.id))).collect();
+        let picked: Vec<_> =
+            discussions.filter_map(|it| self.untaken(it, |remark| wanted.contains(&remark.id))).collect();
         if picked.is_empty() {
             return Err(Refusal::new("Those comments have become tasks already, or are no longer there.")
                 .hint(format!("Run `cogway comments {}`.", self.id())));
@@ -64,7 +65,9 @@ impl Draft {
 
     /// A trusted bot that comments on every push would otherwise keep a feature going for ever.
     fn take_a_trusted_comment(&mut self) -> bool {
-        let trusted = |remark: &Remark| self.settings.trusted.iter().any(|name| name.eq_ignore_ascii_case(&remark.author));
+        let trusted = |remark: &Remark| {
+            self.settings.trusted.iter().any(|name| name.eq_ignore_ascii_case(&remark.author))
+        };
         let room = self.settings.limits.new_tasks.saturating_sub(self.following.trusted_tasks);
         let open = self.following.state.iter().flat_map(|state| &state.discussions).filter(|it| !it.resolved);
         let picked: Vec<_> = open.filter_map(|it| self.untaken(it, trusted)).take(room as usize).collect();
@@ -92,7 +95,10 @@ impl Draft {
             markdown::discussion(&discussion)
         );
         let task = self.graph.fresh_id("comment");
-        self.emit(Fact::TasksAdded { tasks: vec![TaskSpec::new(task.clone(), title, body)], source: TaskSource::Comment });
+        self.emit(Fact::TasksAdded {
+            tasks: vec![TaskSpec::new(task.clone(), title, body)],
+            source: TaskSource::Comment,
+        });
         let remarks = discussion.remarks.into_iter().map(|remark| remark.id).collect();
         self.emit(Fact::CommentTaken { discussion: discussion.id, remarks, task, by });
     }

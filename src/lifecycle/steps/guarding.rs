@@ -11,7 +11,8 @@ impl Draft {
         }
         // A panel's edits are undone by the job that follows it.
         let member = self.jobs.iter().rev().find(|job| !matches!(job.work, Work::Settle { .. }));
-        let culprit = job.work.role().or_else(|| member.filter(|job| job.work.concern().is_some())?.work.role());
+        let culprit =
+            job.work.role().or_else(|| member.filter(|job| job.work.concern().is_some())?.work.role());
         if let Some(by) = culprit.filter(|_| self.phase >= Phase::Implementing && !undone.is_empty()) {
             self.emit(Fact::EditsUndone { by, paths: undone });
         }

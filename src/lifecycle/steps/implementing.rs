@@ -56,7 +56,10 @@ impl Draft {
     /// The task's own check, while the worktree is still as the task found it.
     fn check_to_see_red(&self, task: &Task) -> Option<String> {
         let meant_to_fail = task.source != TaskSource::Refactor && !task.reopened;
-        task.spec.check.clone().filter(|_| meant_to_fail && task.before.is_none() && self.workspace.is_at(&self.head))
+        task.spec
+            .check
+            .clone()
+            .filter(|_| meant_to_fail && task.before.is_none() && self.workspace.is_at(&self.head))
     }
 
     pub fn on_handoff(&mut self, handoff: Handoff) {

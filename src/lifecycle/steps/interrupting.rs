@@ -9,10 +9,16 @@ impl Draft {
         let cannot = |why: String| Err(Refusal::new(format!("Cannot rewind feature {id}: {why}.")));
         // While a refactoring is planned, the feature itself has come further than its phase says.
         let reached = if self.documents.refactor.is_some() { Phase::Reviewing } else { self.phase };
-        let has_begun = |task: &TaskId| self.active_id().as_ref() == Some(task) || self.landings.iter().any(|it| it.task == *task);
+        let has_begun = |task: &TaskId| {
+            self.active_id().as_ref() == Some(task) || self.landings.iter().any(|it| it.task == *task)
+        };
         match &to {
-            _ if self.waits_for.is_some() || self.jobs.iter().next().is_none() => return cannot("it has not begun".into()),
-            Waypoint::Undo if self.before_rewind.is_none() => return cannot("there is no rewind to undo".into()),
+            _ if self.waits_for.is_some() || self.jobs.iter().next().is_none() => {
+                return cannot("it has not begun".into());
+            }
+            Waypoint::Undo if self.before_rewind.is_none() => {
+                return cannot("there is no rewind to undo".into());
+            }
             Waypoint::Phase(phase) if *phase > reached.min(Phase::Publishing) => {
                 return cannot(format!("{phase} is not a phase that it can go back to"));
             }
@@ -66,7 +72,9 @@ impl Draft {
     }
 
     pub fn on_preserved(&mut self, job: JobId) {
-        let Some(Interruption::Rewind { to }) = self.interruption.clone().filter(|_| !self.is_over()) else { return };
+        let Some(Interruption::Rewind { to }) = self.interruption.clone().filter(|_| !self.is_over()) else {
+            return;
+        };
         let undoing = to == Waypoint::Undo;
         self.withdraw_items(|_| true);
         self.emit(Fact::InterruptionEnded);

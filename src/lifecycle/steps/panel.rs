@@ -60,7 +60,12 @@ fn combined(verdicts: &[(Concern, Arc<Review>)]) -> Review {
         let same = |one: &Finding, other: &Finding| (&one.title, &one.path) == (&other.title, &other.path);
         gather(&mut all.findings, review.findings.iter().chain(&bare), same, Finding::blocks);
         gather(&mut all.criteria, &review.criteria, |one, other| one.number == other.number, |it| !it.met);
-        gather(&mut all.test_changes, &review.test_changes, |one, other| one.path == other.path, |it| !it.justified);
+        gather(
+            &mut all.test_changes,
+            &review.test_changes,
+            |one, other| one.path == other.path,
+            |it| !it.justified,
+        );
     }
     all
 }

@@ -38,7 +38,9 @@ impl Draft {
     pub fn request_merge(&mut self) -> Result<(), Refusal> {
         self.refuse_if_over("merge")?;
         let id = self.id();
-        let cannot = |why: String, hint: String| Err(Refusal::new(format!("Cannot merge feature {id}: {why}.")).hint(hint));
+        let cannot = |why: String, hint: String| {
+            Err(Refusal::new(format!("Cannot merge feature {id}: {why}.")).hint(hint))
+        };
         if self.standing == Standing::Paused {
             return cannot("it is paused".into(), format!("Run `cogway resume {id}`."));
         }
@@ -46,14 +48,23 @@ impl Draft {
             return Ok(());
         }
         if self.phase != Phase::Published || self.interruption.is_some() {
-            return cannot(format!("it is still {}", self.phase), format!("Run `cogway wait {id}` until it is published."));
+            return cannot(
+                format!("it is still {}", self.phase),
+                format!("Run `cogway wait {id}` until it is published."),
+            );
         }
         if let Some(Stack { feature, .. }) = self.following.stack {
-            return cannot(format!("it is stacked on feature {feature}"), format!("Merge feature {feature} first."));
+            return cannot(
+                format!("it is stacked on feature {feature}"),
+                format!("Merge feature {feature} first."),
+            );
         }
         if self.base_branch().is_none() {
             let branch = self.workspace.branch.as_deref().unwrap_or("?");
-            return cannot("it was started from no branch".into(), format!("Merge its branch yourself: {branch}"));
+            return cannot(
+                "it was started from no branch".into(),
+                format!("Merge its branch yourself: {branch}"),
+            );
         }
         self.emit(Fact::MergeRequested);
         Ok(())

@@ -6,7 +6,10 @@ impl Draft {
     pub fn request_rebase(&mut self) -> Result<(), Refusal> {
         self.refuse_if_over("rebase")?;
         if self.base_branch().is_none() {
-            return Err(Refusal::new(format!("Cannot rebase feature {}: it was started from no branch.", self.id())));
+            return Err(Refusal::new(format!(
+                "Cannot rebase feature {}: it was started from no branch.",
+                self.id()
+            )));
         }
         self.emit(Fact::RebaseWanted { aim: Aim::Base });
         // What waits at the gate is about to be replaced.
@@ -23,7 +26,8 @@ impl Draft {
 
     /// Says whether a rebase has taken the turn.
     pub fn rebase(&mut self) -> bool {
-        let between_tasks = self.phase >= Phase::Implementing && self.effort.is_none() && self.workspace.is_at(&self.head);
+        let between_tasks =
+            self.phase >= Phase::Implementing && self.effort.is_none() && self.workspace.is_at(&self.head);
         let Some(aim) = self.next_rebase().filter(|_| between_tasks) else { return false };
         let planned = self.rebasing.going.as_ref().is_some_and(|going| going.from == self.head.commit);
         self.open_job(if planned { Work::Rebase } else { Work::PlanRebase { aim } });

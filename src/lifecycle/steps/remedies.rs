@@ -4,7 +4,12 @@ use super::steering::check_words;
 use super::*;
 
 impl Draft {
-    pub fn apply_remedy(&mut self, cause: &Cause, remedy: Remedy, text: Option<String>) -> Result<(), Refusal> {
+    pub fn apply_remedy(
+        &mut self,
+        cause: &Cause,
+        remedy: Remedy,
+        text: Option<String>,
+    ) -> Result<(), Refusal> {
         if !self.faults.is_empty() {
             self.emit(Fact::FaultsCleared);
         }
@@ -52,8 +57,12 @@ impl Draft {
         match cause {
             Cause::Baseline => self.emit(Fact::BaselineRetried),
             Cause::Ci => self.mend_ci(),
-            Cause::Secret if self.effort.is_some() => self.set_back(Setback::Secret { secrets: self.secrets() }),
-            Cause::Secret => self.start_fix("Remove the secret".to_owned(), markdown::secrets(&self.secrets())),
+            Cause::Secret if self.effort.is_some() => {
+                self.set_back(Setback::Secret { secrets: self.secrets() })
+            }
+            Cause::Secret => {
+                self.start_fix("Remove the secret".to_owned(), markdown::secrets(&self.secrets()))
+            }
             _ => {}
         }
     }

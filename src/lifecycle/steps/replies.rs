@@ -41,7 +41,9 @@ impl Draft {
                 return Err(Refusal::new("This gate has no document to edit.")
                     .hint(format!("To change the code yourself, run `cogway take {}`.", self.id())));
             }
-            (_, Reply::Edit { text }) => self.edit_document(self.phase.document_name().unwrap_or_default(), &text)?,
+            (_, Reply::Edit { text }) => {
+                self.edit_document(self.phase.document_name().unwrap_or_default(), &text)?
+            }
             (Gate::Paths, Reply::Reject { text, findings }) => {
                 self.refuse_guarded(markdown::join([text, markdown::findings(&findings)]));
             }

@@ -78,7 +78,8 @@ impl Draft {
                 self.on_fault(&work, Refusal::new("The job was lost before it could finish."))
             }
             (work, Ending::Fault { error }) => {
-                let had_conversation = work.role().is_some() && self.thread_of(self.seat).conversation.is_some();
+                let had_conversation =
+                    work.role().is_some() && self.thread_of(self.seat).conversation.is_some();
                 if had_conversation && self.faults.len() + 1 >= FAULTS_BEFORE_FRESH_START {
                     self.emit(Fact::ConversationDropped);
                 }
@@ -104,14 +105,20 @@ impl Draft {
             (Work::Setup { command }, Ending::Ran(result)) => self.on_setup_failed(job.id, command, result),
             (Work::Branch, Ending::Branched { branch }) => self.emit(Fact::Branched { branch }),
             (Work::Settle { .. }, Ending::Done) => self.emit(Fact::WorktreeSettled),
-            (Work::Commit { .. }, Ending::Committed { commit, total, inspection }) => self.on_committed(commit, total, inspection),
+            (Work::Commit { .. }, Ending::Committed { commit, total, inspection }) => {
+                self.on_committed(commit, total, inspection)
+            }
             (Work::Commit { .. }, Ending::HookRejected { output }) => self.set_back(Setback::Hook { output }),
-            (Work::Check { command, on, .. }, Ending::Ran(result)) => self.on_check(job.id, command, on, result),
+            (Work::Check { command, on, .. }, Ending::Ran(result)) => {
+                self.on_check(job.id, command, on, result)
+            }
             (Work::Check { command, task: Some(task), .. }, Ending::NotPermitted) => {
                 let (permission, asker) = (Permission::command(&command), Asker::Check { task });
                 self.open_item(Need::Permission { permission, asker });
             }
-            (Work::Inspect, Ending::Inspected { inspection }) => self.emit(Fact::Inspected { inspection: Arc::new(inspection) }),
+            (Work::Inspect, Ending::Inspected { inspection }) => {
+                self.emit(Fact::Inspected { inspection: Arc::new(inspection) })
+            }
             (Work::Revert, Ending::Done) => self.emit(Fact::GuardLifted),
             (Work::Preserve, Ending::Done) => self.on_preserved(job.id),
 
@@ -121,10 +128,14 @@ impl Draft {
             (Work::Merge, Ending::BaseMoved) => self.on_overtaken(Aim::Base),
             (Work::Publish | Work::Merge, Ending::BranchMoved) => self.on_overtaken(Aim::Colleagues),
             (Work::PlanRebase { aim }, Ending::Done) => self.emit(Fact::RebaseDropped { aim }),
-            (Work::PlanRebase { aim }, Ending::ReplayPlanned { replay }) => self.emit(Fact::RebaseBegun { aim, replay: Arc::new(replay) }),
+            (Work::PlanRebase { aim }, Ending::ReplayPlanned { replay }) => {
+                self.emit(Fact::RebaseBegun { aim, replay: Arc::new(replay) })
+            }
             (Work::Rebase, Ending::Conflicted { replay, conflict }) => self.on_conflicted(replay, conflict),
             (Work::Rebase, Ending::MarkersRemain { paths }) => self.set_back(Setback::Markers { paths }),
-            (Work::Rebase, Ending::Rebased { replay, changed, total }) => self.on_rebased(replay, changed, total),
+            (Work::Rebase, Ending::Rebased { replay, changed, total }) => {
+                self.on_rebased(replay, changed, total)
+            }
             (Work::Teardown { .. }, Ending::Ran(result)) if result.exit.passed() => self.emit(Fact::TornDown),
             (Work::Teardown { command }, Ending::Ran(result)) => {
                 self.get_stuck(Cause::Teardown { command, result })

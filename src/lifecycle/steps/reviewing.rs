@@ -67,16 +67,20 @@ impl Draft {
         };
         let summary = "cogway could not start the product for QA.".to_owned();
         let (findings, criteria, test_changes) = (vec![finding], vec![], vec![]);
-        self.on_review(Role::Qa, Review { verdict: Verdict::Changes, summary, findings, criteria, test_changes });
+        self.on_review(
+            Role::Qa,
+            Review { verdict: Verdict::Changes, summary, findings, criteria, test_changes },
+        );
     }
 
     /// Minor findings stay open, as nobody was asked to mend them.
     fn enter_findings(&mut self, by: Role, review: &Review) {
-        let repeats = |finding: &Finding, entry: &Entry| {
+        let repeats = |finding: &Finding, entry: &Raised| {
             finding.is_again(entry.number, &entry.finding) && (entry.finding.blocks() || !finding.blocks())
         };
         let (earlier, raised) = (self.findings_before(by).cloned().collect::<Vec<_>>(), &review.findings);
-        let stands = |entry: &Entry| raised.iter().any(|finding| finding.blocks() && repeats(finding, entry));
+        let stands =
+            |entry: &Raised| raised.iter().any(|finding| finding.blocks() && repeats(finding, entry));
         let fixed = earlier.iter().filter(|entry| entry.finding.blocks() && !stands(entry));
         self.close_findings(fixed.map(|entry| entry.number).collect(), FindingState::Fixed);
         let is_new = |finding: &&Finding| !earlier.iter().any(|entry| repeats(finding, entry));
@@ -100,7 +104,8 @@ impl Draft {
             Some(effort) => effort.rejections.back().map(|round| round.by),
             None => self.evidence.reviews.back().map(|round| round.by),
         };
-        let standing = by.into_iter().flat_map(|by| self.findings_before(by)).filter(|entry| entry.finding.blocks());
+        let standing =
+            by.into_iter().flat_map(|by| self.findings_before(by)).filter(|entry| entry.finding.blocks());
         self.close_findings(standing.map(|entry| entry.number).collect(), FindingState::Overruled);
         self.emit(Fact::ReviewOverruled);
     }
@@ -124,13 +129,16 @@ impl Draft {
             _ => "Fix what the review found".to_owned(),
         };
         let objections = markdown::objections(&review, &self.documents.criteria());
-        let who = if by == Role::Qa { "A trial of the running product" } else { "The review of the whole feature" };
+        let who =
+            if by == Role::Qa { "A trial of the running product" } else { "The review of the whole feature" };
         self.start_fix(title, format!("{who} asked for changes.\n\n{objections}"));
     }
 
     /// A task's own check goes back to that task. Any other is nobody's, and gets a task of its own.
     pub fn mend_final_check(&mut self, command: &str) {
-        let is_owner = |task: &&Task| task.spec.check.as_deref() == Some(command) && matches!(task.state, TaskState::Done { .. });
+        let is_owner = |task: &&Task| {
+            task.spec.check.as_deref() == Some(command) && matches!(task.state, TaskState::Done { .. })
+        };
         let owner = self.graph.iter().find(is_owner).map(|task| task.spec.id.clone());
         if let Some(task) = owner.filter(|_| self.settings.checks.iter().all(|check| check.run != command)) {
             self.emit(Fact::TaskReopened { task: task.clone() });

@@ -99,7 +99,8 @@ impl Draft {
 
     /// Putting the worktree back is short, and has to be over before a person edits it.
     pub fn stop_jobs(&mut self) {
-        let stoppable = |job: &&Job| !job.is_stopping() && job.work != Work::Settle { how: Settling::Restore };
+        let stoppable =
+            |job: &&Job| !job.is_stopping() && job.work != Work::Settle { how: Settling::Restore };
         for job in self.jobs.open_ones().filter(stoppable).map(|job| job.id).collect::<Vec<_>>() {
             self.control(job, Control::Stop);
         }

@@ -52,7 +52,8 @@ impl Draft {
     /// Tests of code that was there already, or that must behave as it did, are meant to pass on it.
     fn has_untried_tests(&self, task: &Task, verification: &Verification) -> bool {
         let Inspection { new_tests, only_tests, .. } = &*verification.inspection;
-        let exempt = matches!(task.source, TaskSource::Refactor | TaskSource::Baseline) || self.is_scaffolding();
+        let exempt =
+            matches!(task.source, TaskSource::Refactor | TaskSource::Baseline) || self.is_scaffolding();
         let testable = !new_tests.is_empty() && !only_tests && !exempt;
         testable && verification.new_tests_failed.is_none() && !self.checks_for_new_tests().is_empty()
     }
@@ -64,9 +65,14 @@ impl Draft {
             let as_before = task.spec.check.as_ref() == Some(command) && task.before.as_ref() == Some(result);
             !result.exit.passed() && !as_before
         });
-        let untried = self.checks_for_new_tests().into_iter().find(|check| runs.iter().all(|(run, _)| run != check));
+        let untried =
+            self.checks_for_new_tests().into_iter().find(|check| runs.iter().all(|(run, _)| run != check));
         if let Some(command) = untried.filter(|_| !failed) {
-            return self.open_job(Work::Check { command, task: Some(task.spec.id.clone()), on: Subject::OldCode });
+            return self.open_job(Work::Check {
+                command,
+                task: Some(task.spec.id.clone()),
+                on: Subject::OldCode,
+            });
         }
         let paths = verification.inspection.new_tests.clone();
         if failed || !self.send_back_once(task, Setback::IdleTests { paths }) {
@@ -78,7 +84,8 @@ impl Draft {
     fn send_back_once(&mut self, task: &Task, setback: Setback) -> bool {
         let kind = std::mem::discriminant(&setback);
         let mut earlier = self.effort.iter().flat_map(|effort| &effort.setbacks);
-        let first_time = task.source != TaskSource::Hand && !earlier.any(|one| std::mem::discriminant(one) == kind);
+        let first_time =
+            task.source != TaskSource::Hand && !earlier.any(|one| std::mem::discriminant(one) == kind);
         if first_time {
             self.set_back(setback);
         }
@@ -87,8 +94,12 @@ impl Draft {
 
     /// The last task goes without, since the trial of the whole feature comes next.
     fn task_has_own_trial(&self, task: &Task, verification: &Verification) -> bool {
-        let has_something_to_show = !verification.commit.changed.is_empty() && task.source != TaskSource::Baseline;
-        self.settings.qa_scope() == QaScope::Task && has_something_to_show && !self.is_at_last_task() && !self.is_scaffolding()
+        let has_something_to_show =
+            !verification.commit.changed.is_empty() && task.source != TaskSource::Baseline;
+        self.settings.qa_scope() == QaScope::Task
+            && has_something_to_show
+            && !self.is_at_last_task()
+            && !self.is_scaffolding()
     }
 
     /// A task goes without where the final review comes next and would read the very same change.
@@ -99,7 +110,9 @@ impl Draft {
             return true;
         }
         let afterthought = task.reopened || matches!(task.source, Fix | Hand | Tweak | Comment | Ci);
-        self.settings.review == ReviewScope::Task && self.graph.total() > 1 && !(self.is_at_last_task() && afterthought)
+        self.settings.review == ReviewScope::Task
+            && self.graph.total() > 1
+            && !(self.is_at_last_task() && afterthought)
     }
 
     fn is_at_last_task(&self) -> bool {

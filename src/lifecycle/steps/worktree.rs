@@ -10,7 +10,9 @@ impl Draft {
         let Workspace { removal, unsettled, .. } = self.workspace;
         let work = match (removal, self.settings.teardown.clone(), unsettled) {
             _ if !self.workspace.exists() => return false,
-            (Some(Removal::Requested), Some(command), _) if self.workspace.guard.is_none() => Work::Teardown { command },
+            (Some(Removal::Requested), Some(command), _) if self.workspace.guard.is_none() => {
+                Work::Teardown { command }
+            }
             (Some(_), _, _) => Work::Remove,
             (None, _, Some(how)) if !self.is_over() => Work::Settle { how },
             _ => return false,

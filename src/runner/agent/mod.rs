@@ -84,7 +84,8 @@ impl Job {
     fn servers(&self, assignment: &Assignment) -> Vec<McpServer> {
         let own = self.user.iter().flat_map(|user| user.servers_for(assignment.contract.role, &self.env));
         let mut servers: Vec<_> = own.collect();
-        let browser = assignment.serve.as_ref().map(|_| agent::browser(&self.folder.screenshots(), &self.env));
+        let browser =
+            assignment.serve.as_ref().map(|_| agent::browser(&self.folder.screenshots(), &self.env));
         servers.extend(browser.filter(|browser| servers.iter().all(|own| own.name != browser.name)));
         servers
     }
@@ -97,7 +98,8 @@ impl Job {
     async fn take_turn(&mut self, assignment: &Assignment, turn: Turn, desk: &mut Desk) -> Result<Finish> {
         std::fs::write(self.folder.prompt(), &turn.message).context("Cannot keep the prompt")?;
         if let Some(serve) = &assignment.serve {
-            std::fs::create_dir_all(self.folder.screenshots()).context("Cannot make the screenshots' folder")?;
+            std::fs::create_dir_all(self.folder.screenshots())
+                .context("Cannot make the screenshots' folder")?;
             if let Some(ending) = self.start_product(serve).await.transpose() {
                 self.report_no_cost()?;
                 return ending.map(Finish::CutShort);

@@ -197,7 +197,6 @@ impl World {
             flags: vec![],
             ci: vec![],
             comments: vec![],
-            can_undo_rewind: false,
         }
     }
 }
@@ -218,6 +217,8 @@ pub fn feature(id: u32, title: &str, phase: Phase, status: Status) -> FeatureSum
         head: Oid("a".repeat(40)),
         remote: None,
         remote_branch: None,
+        rewinding: false,
+        saved_before_rewind: None,
         stacked_on: None,
         pull: None,
         clashes: vec![],

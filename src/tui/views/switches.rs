@@ -25,7 +25,9 @@ impl Switches {
     pub fn act(&mut self, action: Action) {
         match action {
             Action::Move(motion) => self.marked = motion.apply(self.marked, Gate::SWITCHABLE.len(), 1),
-            Action::Toggle => self.switched = &self.switched ^ &BTreeSet::from([Gate::SWITCHABLE[self.marked]]),
+            Action::Toggle => {
+                self.switched = &self.switched ^ &BTreeSet::from([Gate::SWITCHABLE[self.marked]])
+            }
             Action::Point(row) if row < Gate::SWITCHABLE.len() => {
                 self.marked = row;
                 self.act(Action::Toggle);

@@ -129,9 +129,10 @@ impl Desk {
         self.rows.comments.remove(&row);
         if !words.is_empty() {
             let (title, detail) = (text::line(words, 60), words.to_owned());
-            self.rows
-                .comments
-                .insert(row, Finding { severity: Severity::Major, title, detail, path: Some(path), line, repeats: None });
+            self.rows.comments.insert(
+                row,
+                Finding { severity: Severity::Major, title, detail, path: Some(path), line, repeats: None },
+            );
         }
         self.rows.pager.reveal(row);
     }

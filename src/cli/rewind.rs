@@ -1,0 +1,55 @@
+//! `cogway rewind`.
+
+use anyhow::{Result, bail};
+use clap::{ArgGroup, Args};
+
+use super::{Context, Target, output, wait};
+use crate::api::{FeatureSummary, Steering};
+use crate::lifecycle::{Refusal, Status, TaskId, Waypoint};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("where").required(true).args(["to", "undo"])))]
+pub struct RewindArgs {
+    #[command(flatten)]
+    target: Target,
+    /// The phase to do again, such as planning, or the id of the first task to do again
+    #[arg(long, value_name = "PHASE|TASK")]
+    to: Option<String>,
+    /// Go back to how things were before the last rewind
+    #[arg(long)]
+    undo: bool,
+    /// Stay there until `cogway resume`, so that you can edit documents and tasks first
+    #[arg(long)]
+    pause: bool,
+}
+
+pub async fn run(context: &Context, args: RewindArgs) -> Result<()> {
+    let (client, id) = (&context.client, context.find(&args.target).await?);
+    let before = client.show(id).await?;
+    let to = match args.to.map(TaskId) {
+        None => Waypoint::Undo,
+        Some(task) if before.tasks.iter().any(|known| known.id == task) => Waypoint::Task(task),
+        Some(TaskId(name)) => Waypoint::Phase(name.parse().map_err(|_| {
+            let phases: Vec<_> = before.summary.phases.iter().map(ToString::to_string).collect();
+            Refusal::new(format!("`{name}` is neither a phase nor a task of feature {id}.")).hint(format!(
+                "Its phases are {}, and `cogway tasks {id}` lists its tasks.",
+                phases.join(", ")
+            ))
+        })?),
+    };
+    client.steer(id, Steering::Rewind { to, pause: args.pause }).await?;
+    let is_over = |now: &FeatureSummary| {
+        !(now.rewinding || now.status == Status::Paused) || !now.busy && now.wait.is_none()
+    };
+    let summary = wait::until(context, id, false, is_over).await?;
+    match &summary.saved_before_rewind {
+        Some(saved) if summary.saved_before_rewind != before.summary.saved_before_rewind => context.output.show(&summary, |summary| {
+            format!(
+                "Feature {id} is back at {} ({}).\nThe work as it was is in {saved}, and `cogway rewind {id} --undo` returns to it.",
+                summary.phase,
+                output::standing(summary)
+            )
+        }),
+        _ => bail!(Refusal::new(format!("Feature {id} was not rewound: its present could not be saved.")).hint("`cogway inbox` says why.")),
+    }
+}
