@@ -18,7 +18,50 @@ pub fn origin(base: Revision) -> Origin {
         worktree: "/worktrees/7".into(),
         port: 20_000,
         after: None,
+        stack: false,
         not_before: None,
+        push_remote: None,
+        has_forge: false,
+        from_nothing: false,
+        issue: None,
+        pull_template: None,
+        adopted: None,
+    }
+}
+
+pub fn on_a_forge(origin: &mut Origin) {
+    (origin.base.remote, origin.has_forge) = (Some("origin".into()), true);
+}
+
+/// An open pull request on which nothing has happened.
+pub fn pull(head: &Oid) -> PullState {
+    PullState {
+        standing: PullStanding::Open,
+        head: head.clone(),
+        conflicts: false,
+        ci: vec![],
+        discussions: vec![],
+    }
+}
+
+pub fn ci(state: CiState) -> Vec<CiJob> {
+    vec![CiJob { name: "build".into(), state, url: None, log: "no such module".into() }]
+}
+
+/// Each remark is by the given author, and says who that is.
+pub fn discussion(id: &str, authors: &[&str]) -> Discussion {
+    let remark = |(author, number): (&&str, u32)| Remark {
+        id: format!("{id}.{number}"),
+        author: (*author).into(),
+        body: format!("<said by {author}>"),
+    };
+    Discussion {
+        id: id.into(),
+        path: None,
+        line: None,
+        url: None,
+        resolved: false,
+        remarks: authors.iter().zip(1..).map(remark).collect(),
     }
 }
 
@@ -35,7 +78,7 @@ pub fn task(id: &str) -> TaskSpec {
 }
 
 pub fn plan(tasks: Vec<TaskSpec>) -> Plan {
-    Plan { document: "The approach.".into(), criteria: vec!["It exports.".into()], tasks }
+    Plan { document: "The approach.".into(), criteria: vec!["It exports.".into()], tasks, more: false }
 }
 
 pub fn handoff(status: WorkStatus) -> Handoff {
@@ -57,6 +100,7 @@ pub fn review(verdict: Verdict, severities: &[Severity]) -> Review {
         detail: "A comma splits the field.".into(),
         path: None,
         line: None,
+        repeats: None,
     });
     let summary = "Read it all.".into();
     Review { verdict, summary, findings: findings.collect(), criteria: vec![], test_changes: vec![] }
@@ -74,7 +118,9 @@ pub fn good_work(role: Role) -> Submission {
         Role::Design => Submission::Design(Design { document: "Stream them.".into(), criteria: vec![] }),
         Role::Plan => Submission::Plan(plan(vec![task("t1"), task("t2")])),
         Role::Implement => Submission::Work(handoff(WorkStatus::Done)),
-        Role::ReviewTask | Role::Review => Submission::Review(review(Verdict::Approve, &[])),
+        Role::Critic | Role::ReviewTask | Role::Review | Role::Qa => {
+            Submission::Review(review(Verdict::Approve, &[]))
+        }
         Role::Describe => {
             Submission::Description(Description { title: "Export".into(), body: "CSV.".into() })
         }

@@ -3,7 +3,7 @@
 use super::scenario::{self, Trouble};
 use super::world::World;
 use crate::fixtures::*;
-use crate::repository::{API, LOCK_FILE, WEB};
+use crate::repository::{API, GUARDED, LOCK_FILE, SECRET, TEST, WEB};
 
 impl World {
     /// What an agent reports while it works. Many say nothing of their cost, so no budget stops them.
@@ -41,11 +41,14 @@ impl World {
         if self.befalls(Trouble::Questions) {
             return asked();
         }
+        if role == Role::Qa && self.befalls(Trouble::RedSetup) {
+            return exited(1);
+        }
         submitted(match role {
             Role::Inquire => Submission::Inquiry(inquiry(self.rng.u8(0..3) == 0)),
-            Role::Plan => Submission::Plan(scenario::any_plan(&mut self.rng)),
+            Role::Plan => Submission::Plan(self.agent_plan(spec)),
             Role::Implement => Submission::Work(self.agent_handoff(spec)),
-            Role::Review | Role::ReviewTask if self.befalls(Trouble::Rejection) => {
+            Role::Critic | Role::Review | Role::ReviewTask | Role::Qa if self.befalls(Trouble::Rejection) => {
                 let severity =
                     *self.rng.choice(&[Severity::Blocker, Severity::Major, Severity::Minor]).unwrap();
                 Submission::Review(review(Verdict::Changes, &[severity]))
@@ -54,7 +57,27 @@ impl World {
         })
     }
 
+    fn agent_plan(&mut self, spec: &Feature) -> Plan {
+        let contract = spec.contract(Role::Plan);
+        let part = if contract.continues {
+            plan(vec![task(&spec.graph.fresh_id("part").0)])
+        } else {
+            scenario::any_plan(&mut self.rng)
+        };
+        Plan { more: contract.may_continue && self.rng.u8(0..6) == 0, ..part }
+    }
+
     fn edit_as_agent(&mut self) {
+        if self.rng.bool() {
+            self.repository.write(SECRET, 'a');
+        }
+        for (trouble, file) in
+            [(Trouble::Tests, TEST), (Trouble::Secrets, SECRET), (Trouble::Guarded, GUARDED)]
+        {
+            if self.befalls(trouble) {
+                self.repository.edit(file);
+            }
+        }
         if self.befalls(Trouble::Idle) {
             return;
         }

@@ -8,6 +8,7 @@
 
 mod agents;
 mod auditor;
+mod forge;
 mod person;
 mod runner;
 mod scenario;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use strum::VariantArray;
+
 use super::auditor::choosing;
-use super::runner::Runner;
 use super::scenario;
 use super::world::World;
 use crate::fixtures::*;
@@ -12,7 +13,7 @@ use crate::repository::{API, LOCK_FILE};
 impl World {
     /// Does something whether or not it makes sense now.
     pub fn meddle(&mut self) {
-        match self.rng.u8(0..40) {
+        match self.rng.u8(0..56) {
             0 => self.request(Input::Cancel),
             1..7 => self.request(Input::Pause),
             7..14 => self.request(Input::Resume),
@@ -20,7 +21,8 @@ impl World {
             16..18 => self.request(Input::RemoveWorktree),
             18..20 => self.tell(),
             20..24 => {
-                let settings = scenario::settings(&mut self.rng);
+                let settings =
+                    Settings { profile: self.feature.settings.profile, ..scenario::settings(&mut self.rng) };
                 self.request(Input::Configure(Arc::new(settings)));
             }
             24..30 => self.edit_by_hand(),
@@ -29,8 +31,47 @@ impl World {
                 self.auditor.forget_hand_edit();
             }
             32..34 => self.repository.move_trunk(),
+            34..38 => self.stir_the_forge(),
+            38..48 => {
+                let input = self.any_amendment();
+                self.request(input);
+            }
+            48..51 => {
+                let (task, phase) = (self.any_task(), *self.rng.choice(Phase::VARIANTS).unwrap());
+                let to =
+                    self.rng.choice([Waypoint::Undo, Waypoint::Task(task), Waypoint::Phase(phase)]).unwrap();
+                self.request(Input::Rewind(to));
+            }
             _ => self.reply_somehow(),
         }
+    }
+
+    fn any_amendment(&mut self) -> Input {
+        let (one, other, words) = (self.any_task(), self.any_task(), self.words());
+        let edit = |edit| Input::EditTasks(vec![edit]);
+        match self.rng.u8(0..12) {
+            0 => edit(TaskEdit::Add(TaskSpec { after: vec![one], ..task("") })),
+            1 => edit(TaskEdit::Add(TaskSpec { parent: Some(one), ..task("") })),
+            2 => edit(TaskEdit::Replace(TaskSpec { body: words, ..task(&one.0) })),
+            3 => edit(TaskEdit::Move { task: one, before: other }),
+            4 | 5 => edit(TaskEdit::Drop(one)),
+            6 => Input::Tweak(words),
+            7 => Input::Refactor(words),
+            8 => Input::Rebase,
+            9 => Input::Overrule { finding: self.rng.u32(1..4) },
+            10 => Input::EditDocument { name: "research".into(), text: words },
+            _ => {
+                let remarks =
+                    self.rng.choice(&self.forge.discussions).into_iter().flat_map(|one| &one.remarks);
+                self.auditor.person_picked_a_comment();
+                Input::TakeRemarks(remarks.map(|remark| remark.id.clone()).collect())
+            }
+        }
+    }
+
+    fn any_task(&mut self) -> TaskId {
+        let ids: Vec<_> = self.feature.graph.iter().map(|task| task.spec.id.clone()).collect();
+        self.rng.choice(ids).unwrap_or("none".into())
     }
 
     /// Looks at a feature that is waiting.
@@ -54,10 +95,13 @@ impl World {
             self.must(Input::Resume);
         } else if let Some(item) = item {
             let reply = match &item.need {
+                Need::Stuck { cause: Cause::Secret } => choosing(Remedy::Waive, ""),
                 Need::Stuck { cause } => choosing(cause.remedies(&self.feature)[0], &self.words()),
                 _ => Reply::Approve,
             };
             self.reply(&item, reply).unwrap_or_else(|refusal| panic!("Progress: refused with `{refusal}`"));
+        } else if self.feature.following.stack.is_some() && !self.feature.is_over() {
+            self.must(Input::StackEnded { merged: true });
         } else if self.feature.phase == Phase::Published && !self.feature.is_over() {
             self.must(Input::Merge);
         } else if self.feature.is_dormant() && self.feature.workspace.exists() {
@@ -81,7 +125,9 @@ impl World {
             }
             (_, 0) => Reply::reject(words),
             (_, 1 | 2) => answer(&[&words]),
-            (_, 3) => Reply::Edit { text: self.feature.editable().map_or(words, |editable| editable.text) },
+            (_, 3) => Reply::Edit {
+                text: self.feature.editable(self.feature.phase).map_or(words, |editable| editable.text),
+            },
             _ => Reply::Approve,
         };
         if let Err(refusal) = self.reply(&item, reply) {
@@ -114,8 +160,9 @@ impl World {
             self.repository.commit_by_hand();
         }
         // An edit under a running job, or one that is about to be undone, is only kept in a checkpoint.
-        let undisturbed = self.runners.iter().all(Runner::is_queued)
-            && self.feature.workspace.unsettled != Some(Settling::Restore);
+        let undisturbed =
+            self.runners.iter().all(|runner| runner.is_queued() && runner.work.concern().is_none())
+                && self.feature.workspace.unsettled != Some(Settling::Restore);
         if undisturbed && self.repository.worktree.is_some() {
             self.auditor.on_hand_edit();
         }

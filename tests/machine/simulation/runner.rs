@@ -39,6 +39,21 @@ impl Runner {
 impl World {
     pub fn step_runner(&mut self, index: usize) {
         let mut runner = self.runners.remove(index);
+        if let Work::Check { command, on: Subject::Base, .. } = &runner.work
+            && runner.is_queued()
+            && self.rng.u8(0..4) == 0
+        {
+            let (exit, from) = (
+                Exit::Code(self.befalls(Trouble::RedBase).into()),
+                JobId { feature: FeatureId(6), number: 2 },
+            );
+            self.auditor.on_check(&self.feature.base.tree, command, Subject::Base, exit);
+            return self.must(Input::BaselineKnown {
+                job: runner.job,
+                from,
+                result: CommandResult { exit, excerpt: String::new() },
+            });
+        }
         let (job, report) = (runner.job, runner.reports.pop_front());
         match (&report, runner.spec.clone()) {
             (Some(Report::Finished(outcome)), _) => self.tell_commons_of(&runner.work, &outcome.ending),
@@ -66,7 +81,7 @@ impl World {
         }
         runner.spec = Some(self.feature.clone());
         runner.reports.push_back(Report::Started);
-        self.auditor.on_start(&runner.work, &self.feature, &self.repository);
+        self.auditor.on_start(runner.job, &runner.work, &self.feature, &self.repository);
         if runner.work.role().is_some() {
             runner.reports.extend(self.agent_chatter(runner.job));
             if self.befalls(Trouble::Permission) {
@@ -100,7 +115,10 @@ impl World {
         };
         let left = match work.settling() {
             Some(_) if self.repository.worktree.is_some() && self.befalls(Trouble::Unsettled) => unsettled(),
-            _ => self.repository.settle(&work, &ending, spec),
+            _ => {
+                runner.reports.extend(self.repository.observe(&work, spec));
+                self.repository.settle(&work, &ending, spec)
+            }
         };
         self.auditor.on_ending(&work, &ending, spec);
         self.auditor.on_settled(&left, work.settling() == Some(Settling::Restore));
@@ -127,6 +145,17 @@ impl World {
         let ending = match work {
             Work::Agent { role, .. } => self.agent_turn(*role, spec),
             Work::Check { command, .. } if !spec.is_vetted(command) => Ending::NotPermitted,
+            Work::Check { on: Subject::Before | Subject::OldCode, .. }
+                if self.befalls(Trouble::IdleTests) =>
+            {
+                exited(0)
+            }
+            Work::Check { on: Subject::Base, .. } if self.befalls(Trouble::RedBase) => exited(1),
+            Work::Rebase if spec.effort.is_some() && self.befalls(Trouble::Idle) => {
+                Ending::MarkersRemain { paths: vec![] }
+            }
+            Work::Rebase if self.befalls(Trouble::Conflicts) => self.repository.replay(spec, true),
+            Work::Publish => self.push(spec),
             Work::Check { .. } if self.befalls(Trouble::RedCheck) => exited(1),
             Work::Setup { .. } if self.befalls(Trouble::RedSetup) => exited(1),
             Work::Teardown { .. } if self.befalls(Trouble::RedTeardown) => exited(1),
@@ -140,6 +169,16 @@ impl World {
         // The runner dies after the effect, and only an accepted payload survives that.
         if self.befalls(Trouble::Lost) && !(matches!(ending, Ending::Delivered { .. }) && self.rng.bool()) {
             return Ending::Lost;
+        }
+        ending
+    }
+
+    fn push(&mut self, spec: &Feature) -> Ending {
+        let before = self.repository.remote.clone();
+        let ending = self.repository.perform(&Work::Publish, spec);
+        if self.repository.remote != before {
+            self.auditor.on_push(before.filter(|_| spec.following.pushed.is_some()), spec);
+            self.after_push();
         }
         ending
     }

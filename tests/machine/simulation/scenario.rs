@@ -1,9 +1,11 @@
 //! What a seed decides: the feature's settings, its plan, and how often each thing goes wrong.
 
 use fastrand::Rng;
+use jiff::SignedDuration;
 use strum::{EnumCount, VariantArray};
 
 use crate::fixtures::*;
+use crate::repository::{API, FILES, Repository};
 
 #[derive(Clone, Copy, EnumCount)]
 pub enum Trouble {
@@ -26,12 +28,22 @@ pub enum Trouble {
     Blocked,
     MoreTasks,
     Rejection,
+    Tests,
+    Secrets,
+    Guarded,
     // Of commands and git.
     RedCheck,
     RedSetup,
     RedTeardown,
     Hook,
     BaseMoves,
+    IdleTests,
+    RedBase,
+    Conflicts,
+    // On the forge, after each push.
+    RedCi,
+    Comments,
+    Colleagues,
 }
 
 /// The percentage for each trouble. Most are absent from any one run and a few never let up, since
@@ -45,6 +57,26 @@ pub fn odds(rng: &mut Rng) -> [u8; Trouble::COUNT] {
     })
 }
 
+pub fn any_origin(rng: &mut Rng, repository: &mut Repository) -> Origin {
+    let mut origin = origin(repository.trunk.clone());
+    if rng.bool() {
+        on_a_forge(&mut origin);
+    }
+    match rng.u8(0..16) {
+        0 | 1 => (origin.after, origin.stack) = (Some(FeatureId(6)), rng.bool()),
+        2 => origin.not_before = Some(START + SignedDuration::from_hours(1)),
+        3 => origin.from_nothing = true,
+        4 => {
+            let head = repository.change(&origin.base.revision, API);
+            let (changed, stat) = (vec![FILES[API].into()], DiffStat::default());
+            origin.adopted =
+                Some(Adopted { branch: "mine".into(), head, pushed: None, changed, stat, pull: None });
+        }
+        _ => {}
+    }
+    origin
+}
+
 pub fn settings(rng: &mut Rng) -> Settings {
     let mut checks = Vec::new();
     checks.extend(rng.bool().then(|| check("test", &[], CheckStage::Task)));
@@ -52,9 +84,11 @@ pub fn settings(rng: &mut Rng) -> Settings {
     checks.extend((rng.u8(0..8) == 0).then(|| check("api", &["api/lib.rs"], CheckStage::Task)));
     Settings {
         profile: *rng.choice(Profile::VARIANTS).unwrap(),
-        gates: Gate::VARIANTS.iter().copied().filter(|_| rng.u8(0..3) == 0).collect(),
+        gates: Gate::SWITCHABLE.into_iter().filter(|_| rng.u8(0..3) == 0).collect(),
         auto: rng.u8(0..4) == 0,
         review: *rng.choice(ReviewScope::VARIANTS).unwrap(),
+        qa: rng.choice([None, None, Some(QaScope::Off), Some(QaScope::Task)]).unwrap(),
+        trusted: vec!["friend".into()],
         setup: rng.bool().then(|| "install".into()),
         teardown: rng.bool().then(|| "clean".into()),
         roles: rng.bool().then(|| (Role::Review, agent("second"))).into_iter().collect(),
@@ -68,6 +102,7 @@ pub fn settings(rng: &mut Rng) -> Settings {
             review_rounds: rng.u32(1..4),
             handoffs: rng.u32(1..4),
             new_tasks: rng.u32(0..3),
+            ci_fixes: rng.u32(0..3),
             faults: rng.u32(1..5),
             ..Limits::default()
         },
@@ -87,6 +122,7 @@ pub fn any_plan(rng: &mut Rng) -> Plan {
     tasks.extend(grouped.then(|| task("group")));
     for task in &mut tasks {
         task.check = (rng.u8(0..3) == 0).then(|| format!("test {}", task.id));
+        task.priority = (rng.u8(0..6) == 0).then(|| rng.u8(0..4));
     }
     plan(tasks).checked().unwrap()
 }

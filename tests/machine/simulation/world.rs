@@ -1,10 +1,11 @@
 //! The daemon's part: time, the log, and passing inputs to the machine.
 
 use fastrand::Rng;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use strum::EnumCount;
 
 use super::auditor::Auditor;
+use super::forge::Forge;
 use super::runner::Runner;
 use super::scenario::{self, Trouble};
 use crate::fixtures::commons::Commons;
@@ -14,7 +15,7 @@ use crate::repository::Repository;
 /// Far more than the scenario's small limits allow, so only a loop gets here.
 const MOST_JOBS_UNATTENDED: u32 = 1_000;
 const EVENINGS: u32 = 3;
-const MOST_REPLIES_TO_FINISH: u32 = 40;
+const MOST_REPLIES_TO_FINISH: u32 = 80;
 
 pub struct World {
     pub rng: Rng,
@@ -25,6 +26,7 @@ pub struct World {
     /// The events as they come back from storage.
     pub log: Vec<Event>,
     pub repository: Repository,
+    pub forge: Forge,
     pub runners: Vec<Runner>,
     /// Reports that the machine has had, and may get again.
     delivered: Vec<(JobId, Report)>,
@@ -35,14 +37,11 @@ pub struct World {
 impl World {
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let repository = Repository::new();
-        let origin = Origin {
-            after: (rng.u8(0..12) == 0).then_some(FeatureId(6)),
-            not_before: (rng.u8(0..12) == 0).then(|| START + SignedDuration::from_hours(1)),
-            ..origin(repository.trunk.clone())
-        };
-        let plan = (rng.u8(0..4) == 0).then(|| scenario::any_plan(&mut rng));
-        let first_events = create(origin, scenario::settings(&mut rng), plan.clone(), START);
+        let mut repository = Repository::new();
+        let origin = scenario::any_origin(&mut rng, &mut repository);
+        let plan = (rng.u8(0..4) == 0 && origin.adopted.is_none()).then(|| scenario::any_plan(&mut rng));
+        let outset = plan.clone().map(Outset::Plan).unwrap_or_default();
+        let first_events = create(origin, scenario::settings(&mut rng), outset, START);
         let feature = Feature::fold(&first_events[..1]).unwrap();
         let mut auditor = Auditor::new(feature.clone());
         auditor.person_vetted(plan.into_iter().flat_map(|plan| plan.tasks).filter_map(|task| task.check));
@@ -54,6 +53,7 @@ impl World {
             commons: Commons::default(),
             log: vec![],
             repository,
+            forge: Forge::default(),
             runners: vec![],
             delivered: vec![],
             auditor,
@@ -114,16 +114,19 @@ impl World {
     /// Takes one step that needs no person, if there is any.
     fn work(&mut self) -> bool {
         self.offer_stand_ins();
-        if let Some(index) = self.runners.iter().position(|runner| !self.is_held(runner)) {
+        let free: Vec<_> =
+            (0..self.runners.len()).filter(|&index| !self.is_held(&self.runners[index])).collect();
+        if let Some(index) = self.rng.choice(free) {
             self.step_runner(index);
+        } else if self.forge.has_news {
+            self.look_at_the_forge();
         } else if let Some(deadline) =
             self.feature.wakes_at.into_iter().chain(self.commons.next_deadline()).min()
         {
             self.now = self.now.max(deadline);
             self.tick();
         } else if self.feature.waits_for.is_some() && self.feature.inbox.is_empty() {
-            let published = self.rng.bool();
-            self.must(Input::PredecessorEnded { published });
+            self.end_predecessor();
         } else {
             return false;
         }
@@ -131,7 +134,9 @@ impl World {
     }
 
     fn offer_stand_ins(&mut self) {
-        if let Some(index) = self.runners.iter().position(|runner| self.is_held(runner)) {
+        for index in
+            (0..self.runners.len()).filter(|&index| self.is_held(&self.runners[index])).collect::<Vec<_>>()
+        {
             let job = self.runners[index].job;
             self.must(Input::AgentHeld { job, held: self.commons.holds.keys().cloned().collect() });
             self.runners[index].work = self.feature.jobs.get(job).unwrap().work.clone();

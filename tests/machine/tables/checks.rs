@@ -106,12 +106,11 @@ fn a_failing_set_up_goes_to_a_person() {
 }
 
 #[test]
-fn a_tasks_check_has_to_pass_on_the_finished_tree_too() {
+fn a_task_that_a_later_one_broke_is_reopened() {
     let mut plan = plan(vec![task("t1"), task("t2")]);
     plan.tasks[0].check = Some("own".into());
     let mut script = Script::start(Some(plan), |_, settings| settings.auto = true);
     script.reach("review_task t2").reach("own").end(exited(1)).end(exited(1));
-    assert_eq!(script.next_job(), "implement fix1");
-    assert_eq!(script.feature.required_checks(), ["own"]);
-    assert_eq!(script.run(), "implement fix1, own, review, describe, publish");
+    assert_eq!(script.run(), "own, own, implement t1, own, review, describe, publish");
+    assert!(script.document("evidence").contains("later work broke `own`"));
 }

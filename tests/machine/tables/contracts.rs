@@ -14,7 +14,8 @@ fn check<T: std::fmt::Debug>(result: Result<T, String>, complaint: &str) {
 }
 
 fn accept(role: Role, payload: Value) -> Result<Submission, String> {
-    Contract { role, criteria: 2, tasks: ["old".into()].into(), new_tasks: 1 }.accept(payload)
+    let tasks = role.writes().then(|| "old".into()).into_iter().collect();
+    Contract { criteria: 2, tasks, new_tasks: 1, ..Contract::of(role) }.accept(payload)
 }
 
 /// A task's id, what it comes after, and its parent.

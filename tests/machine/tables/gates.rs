@@ -1,7 +1,5 @@
 //! The six points at which work can wait for a person.
 
-use strum::VariantArray;
-
 use super::*;
 
 /// Each gate, the job before it, and the job after it.
@@ -68,7 +66,7 @@ fn an_edit_replaces_the_document_and_calls_no_agent() {
         (Gate::Publish, "CSV."),
     ] {
         let mut script = waiting_at(gate);
-        let text = script.feature.editable().unwrap().text.replace(old, "Mine.");
+        let text = script.feature.editable(script.feature.phase).unwrap().text.replace(old, "Mine.");
         assert_eq!(script.reply(Reply::Edit { text }).run(), "");
         assert!(script.feature.phase_document().unwrap().contains("Mine."));
         assert_eq!(*script.need(), Need::Gate { gate });
@@ -77,7 +75,7 @@ fn an_edit_replaces_the_document_and_calls_no_agent() {
 
 #[test]
 fn a_bad_reply_is_refused() {
-    let plan = waiting_at(Gate::Plan).feature.editable().unwrap().text;
+    let plan = waiting_at(Gate::Plan).feature.editable(Phase::Planning).unwrap().text;
     for (gate, reply, complaint) in [
         (Gate::Plan, Reply::Edit { text: "not = [toml".into() }, "cannot be used"),
         (Gate::Plan, Reply::Edit { text: plan.replace("\"t2\"", "\"t1\"") }, "used twice"),
@@ -116,7 +114,7 @@ fn a_reply_outlives_a_hand_edit_that_ends_its_phase() {
 #[test]
 fn auto_passes_every_gate_and_never_merges() {
     let mut script = Script::standard(|settings| {
-        settings.gates = Gate::VARIANTS.iter().copied().collect();
+        settings.gates = Gate::SWITCHABLE.into();
         settings.auto = true;
     });
     script.run();

@@ -21,19 +21,13 @@ fn a_merge_lands_the_head_and_removes_the_worktree() {
 
 #[test]
 fn a_merge_is_refused_with_its_reason() {
-    let mut with_pull_request = Script::quick(|_| {});
-    let publication = Publication::PullRequest { number: 1, url: "https://example.invalid/1".into() };
-    with_pull_request.reach("publish").end(Ending::Published { publication });
     let mut detached = Script::start(None, |origin, _| origin.base.branch = None);
     detached.run();
     let mut paused = published();
     paused.input(Input::Pause);
-    for (script, reason) in [
-        (Script::quick(|_| {}), "still implementing"),
-        (with_pull_request, "has a pull request"),
-        (detached, "no branch"),
-        (paused, "paused"),
-    ] {
+    for (script, reason) in
+        [(Script::quick(|_| {}), "still implementing"), (detached, "no branch"), (paused, "paused")]
+    {
         assert!(script.refusal(Input::Merge).contains(reason), "{reason}");
     }
 }
@@ -58,21 +52,21 @@ fn a_change_on_the_way_voids_the_request_to_merge() {
     mended.input(Input::Merge).reach("review").end(rejected());
     for mut script in [edited, mended] {
         assert!(script.run().ends_with("test, e2e, review, describe, publish"));
-        assert_eq!((script.feature.phase, script.feature.merging), (Phase::Published, None));
+        assert_eq!((script.feature.phase, script.feature.merging), (Phase::Published, false));
     }
 }
 
 #[test]
 fn a_moving_base_is_not_chased_for_ever() {
     let mut script = published();
-    assert_eq!(script.input(Input::Merge).run_with("merge", Ending::BaseMoved).matches("rebase").count(), 5);
+    assert_eq!(script.input(Input::Merge).run_with("merge", Ending::BaseMoved).matches("merge").count(), 6);
     assert!(script.cause().title(&script.feature).contains("keeps moving"));
     assert!(script.reply(Reply::Approve).run().starts_with("merge"));
 }
 
 #[test]
-fn a_conflict_can_be_retried_or_left() {
-    for (remedy, jobs) in [("retry", "merge, rebase"), ("leave", "")] {
+fn a_rebase_that_is_obstructed_can_be_retried_or_left() {
+    for (remedy, jobs) in [("retry", "rebase"), ("leave", "")] {
         let mut script = published();
         script.repository.move_trunk();
         script.input(Input::Merge).run_with("rebase", obstructed());

@@ -77,13 +77,16 @@ fn tasks_wait_for_others_and_a_group_is_checked_with_its_last_member() {
         member("b"),
     ]);
     let mut script = Script::start(Some(plan), |_, settings| settings.review = ReviewScope::Final);
-    assert_eq!(script.run(), "implement b, implement a, together, implement last, review, describe, publish");
+    assert_eq!(
+        script.run(),
+        "implement b, implement a, together, implement last, together, review, describe, publish"
+    );
     assert_eq!((script.feature.graph.finished(), script.feature.graph.total()), (3, 3));
 }
 
 #[test]
 fn a_role_can_have_its_own_agent() {
     let mut script = Script::quick(|settings| settings.roles = [(Role::Review, agent("second"))].into());
-    let work = Work::Agent { role: Role::Review, agent: agent("second"), task: None };
+    let work = Work::Agent { role: Role::Review, agent: agent("second"), task: None, concern: None };
     assert_eq!(script.reach("review").job().work, work);
 }

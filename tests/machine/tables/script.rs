@@ -13,6 +13,8 @@ pub struct Script {
     pub now: Timestamp,
     /// The jobs that have ended since the trace was last taken, less git's routine ones.
     trace: Vec<String>,
+    /// Whether the trace also has the checks that are not of the work: on the base, and those meant to fail.
+    pub traces_every_check: bool,
 }
 
 /// Adds the check `test`, after each task, and `e2e`, at the end.
@@ -28,8 +30,10 @@ impl Script {
             (origin(repository.trunk.clone()), Settings::with_agent(agent("first")));
         settings.gates.clear();
         configure(&mut origin, &mut settings);
-        let feature = Feature::fold(&create(origin, settings, plan, START)).unwrap();
-        Self { feature, repository, now: START, trace: vec![] }
+        let feature =
+            Feature::fold(&create(origin, settings, plan.map(Outset::Plan).unwrap_or_default(), START))
+                .unwrap();
+        Self { feature, repository, now: START, trace: vec![], traces_every_check: false }
     }
 
     pub fn standard(configure: impl FnOnce(&mut Settings)) -> Self {
@@ -81,6 +85,23 @@ impl Script {
     pub fn end(&mut self, ending: Ending) -> &mut Self {
         self.play(Some(ending));
         self
+    }
+
+    /// Changes a file in the worktree, as whoever is at work there.
+    pub fn editing(&mut self, file: usize) -> &mut Self {
+        self.repository.edit(file);
+        self
+    }
+
+    /// Lets the open job go well.
+    pub fn pass(&mut self) -> &mut Self {
+        self.play(None);
+        self
+    }
+
+    #[track_caller]
+    pub fn document(&self, name: &str) -> String {
+        self.feature.document(name).unwrap_or_else(|| panic!("There is no `{name}`."))
     }
 
     /// Ends the open job with exactly this outcome, and touches no file.
@@ -169,9 +190,23 @@ impl Script {
             self.repository.edit(API);
         }
         let ending = ending.unwrap_or_else(|| self.repository.perform(&work, &spec));
+        let seen = self.repository.observe(&work, &spec);
         let worktree = self.repository.settle(&work, &ending, &spec);
-        if !matches!(work, Work::Prepare | Work::Branch | Work::Settle { .. } | Work::Commit { .. }) {
+        let is_routine = match work {
+            Work::Check { on, .. } => on != Subject::Work && !self.traces_every_check,
+            Work::Prepare
+            | Work::Branch
+            | Work::Settle { .. }
+            | Work::Commit { .. }
+            | Work::Inspect
+            | Work::PlanRebase { .. } => true,
+            _ => false,
+        };
+        if !is_routine {
             self.trace.push(work.label());
+        }
+        if let Some(seen) = seen {
+            self.report(Report::Started).report(seen);
         }
         self.finish(ending, worktree);
     }

@@ -55,7 +55,10 @@ fn a_queued_job_goes_to_the_roles_new_agent() {
     script.reach("inquire").configure(|settings| settings.agent = agent("second"));
     assert!(script.job().is_stopping());
     script.report(Report::Finished(Outcome { ending: Ending::Stopped, worktree: Left::Unchanged }));
-    assert_eq!(script.job().work, Work::Agent { role: Role::Inquire, agent: agent("second"), task: None });
+    assert_eq!(
+        script.job().work,
+        Work::Agent { role: Role::Inquire, agent: agent("second"), task: None, concern: None }
+    );
 }
 
 #[test]

@@ -39,19 +39,20 @@ impl Bounds {
             Fact::HandedOff { handoff } if handoff.status == WorkStatus::Continue => {
                 meet("handoffs", count(&mut self.task.handoffs, limits.handoffs));
             }
-            Fact::TaskReviewed { review } if review.blocks() => {
+            Fact::TaskReviewed { review, .. } if review.blocks() => {
                 meet("review_rounds", count(&mut self.task.rejections, limits.review_rounds));
             }
-            Fact::FeatureReviewed { review } if review.blocks() => {
+            Fact::FeatureReviewed { review, .. } if review.blocks() => {
                 meet("review_rounds", count(&mut self.final_rejections, limits.review_rounds));
             }
-            Fact::JobClosed { status: JobStatus::Lost, .. } => {
+            Fact::Published { .. } | Fact::Rewound { .. } => self.final_rejections = 0,
+            Fact::JobClosed { status: JobStatus::Lost, .. } if feature.jobs.open_ones().count() == 1 => {
                 meet("faults", count(&mut self.faults, limits.faults))
             }
             Fact::JobClosed { status: JobStatus::Finished, .. } => self.faults = 0,
             // Removing the worktree is a new request, and what was met before no longer matters.
             Fact::RemovalRequested => (self.cap_met, self.faults) = (None, 0),
-            Fact::Cancelled => self.cap_met = None,
+            Fact::Cancelled | Fact::Interrupted { .. } => self.cap_met = None,
             Fact::JobOpened { work, .. } => self.check_opening(work, feature),
             _ => {}
         }
@@ -63,8 +64,17 @@ impl Bounds {
 
     fn check_opening(&self, work: &Work, feature: &Feature) {
         let label = || work.label();
+        // Putting the worktree back costs nothing, and cannot wait.
+        if *work == (Work::Settle { how: Settling::Restore }) {
+            return;
+        }
         assert!(self.cap_met.is_none(), "Bounds: `{}` opened past the cap on {:?}.", label(), self.cap_met);
-        assert!(feature.standing != Standing::Paused, "Bounds: `{}` opened during a pause.", label());
+        let rewinds = feature.interruption.is_some() && matches!(work, Work::Prepare | Work::Preserve);
+        assert!(
+            feature.standing != Standing::Paused || rewinds,
+            "Bounds: `{}` opened during a pause.",
+            label()
+        );
         let clears_away = matches!(work, Work::Teardown { .. } | Work::Remove);
         assert!(!feature.is_over() || clears_away, "Bounds: `{}` opened after the end.", label());
         let in_budget = feature.jobs.spent() < feature.settings.limits.budget_usd

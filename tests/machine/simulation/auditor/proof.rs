@@ -10,9 +10,13 @@ pub struct Proof {
     /// The tree that was really in the worktree when the running job began.
     seen: Option<Oid>,
     green: BTreeSet<(Oid, String)>,
-    /// The trees that were approved, each with the task or the base commit that it was judged against.
-    approved: BTreeSet<(Oid, Subject)>,
-    last_rejected: Option<(Oid, Subject)>,
+    /// The checks that have failed on the base, and those of them that a person has waived.
+    red_base: BTreeSet<String>,
+    waived: BTreeSet<String>,
+    approved: BTreeSet<Judged>,
+    /// What an overruled review or trial was of.
+    accepted: BTreeSet<(Oid, Scope, Role)>,
+    last_rejected: Option<(Oid, Scope, Role)>,
     /// The commits that a person let through a gate, or that met the gate while it was off.
     let_through: BTreeSet<(Gate, Oid)>,
     /// The commit that the open gate shows.
@@ -20,8 +24,11 @@ pub struct Proof {
     pub vetted: BTreeSet<String>,
 }
 
+/// A tree, the task or the base commit that it was judged against, and by whom.
+type Judged = (Oid, Scope, Role, Option<Concern>);
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Subject {
+enum Scope {
     Task(TaskId),
     Whole { base: Oid },
 }
@@ -34,12 +41,17 @@ impl Proof {
             Fact::JobOpened { work: Work::Merge, .. } => self.check_whole(feature),
             Fact::JobOpened { work: Work::Publish, .. } => {
                 self.check_whole(feature);
-                self.check_gate(Gate::Publish, feature);
+                if !feature.merging {
+                    self.check_gate(Gate::Publish, feature);
+                }
             }
             Fact::JobOpened { work: Work::Check { command, .. }, .. } => {
                 let configured = feature.settings.checks.iter().any(|check| check.run == *command);
                 let seen = configured || self.vetted.contains(command);
                 assert!(seen || !feature.is_vetted(command), "Proof: no person has seen `{command}`.");
+            }
+            Fact::ScaffoldAdopted { settings } => {
+                self.vetted.extend(settings.checks.iter().map(|check| check.run.clone()))
             }
             Fact::ItemOpened { need: Need::Gate { .. }, .. } => {
                 self.at_gate = Some(feature.tip().commit.clone())
@@ -53,39 +65,53 @@ impl Proof {
 
     pub fn on_start(&mut self, work: &Work, spec: &Feature, repository: &Repository) {
         self.seen = repository.worktree.as_ref().map(|position| position.tree.clone());
-        let vouches = matches!(work, Work::Check { .. } | Work::Publish | Work::Merge)
-            || matches!(work.role(), Some(Role::Review | Role::ReviewTask));
+        // The members of a panel see each other's mess, so the worktree is vouched for before they begin.
+        let judges_alone = work.role().is_some_and(Role::judges) && work.concern().is_none();
+        let vouches = judges_alone || matches!(work, Work::Check { .. } | Work::Publish | Work::Merge);
         let at_tip = repository.worktree == Some(Position::from(spec.tip()));
         assert!(!vouches || at_tip, "Proof: `{}` began on files that are not the commit.", work.label());
     }
 
     pub fn on_ending(&mut self, work: &Work, ending: &Ending, spec: &Feature) {
-        let Some(tree) = self.seen.take() else { return };
+        let seen = work.concern().map(|_| spec.workspace.position.tree.clone());
+        let Some(tree) = seen.or(self.seen.take()) else { return };
         match (work, ending) {
-            (Work::Check { command, .. }, Ending::Ran(CommandResult { exit: Exit::Code(0), .. })) => {
-                self.green.insert((tree, command.clone()));
+            (Work::Check { command, on, .. }, Ending::Ran(result)) => {
+                self.on_check(&tree, command, *on, result.exit)
             }
-            (
-                Work::Agent { task, .. },
-                Ending::Delivered { delivery: Delivery::Submission(Submission::Review(review)) },
-            ) => {
-                let whole = Subject::Whole { base: spec.base.commit.clone() };
-                let judged = (tree, task.clone().map_or(whole, Subject::Task));
-                if review.findings.iter().all(|finding| finding.severity == Severity::Minor) {
-                    self.approved.insert(judged);
+            (Work::Agent { task, role, concern, .. }, _) if role.judges() => {
+                let approves = match ending {
+                    Ending::Delivered { delivery: Delivery::Submission(Submission::Review(review)) } => {
+                        review.findings.iter().all(|finding| finding.severity == Severity::Minor)
+                    }
+                    Ending::Ran(_) => false,
+                    _ => return,
+                };
+                let scope = task.clone().map_or(Scope::Whole { base: spec.base.commit.clone() }, Scope::Task);
+                if approves {
+                    self.approved.insert((tree, scope, *role, *concern));
                 } else {
-                    self.approved.remove(&judged);
-                    self.last_rejected = Some(judged);
+                    self.approved.remove(&(tree.clone(), scope.clone(), *role, *concern));
+                    self.last_rejected = Some((tree, scope, *role));
                 }
             }
             _ => {}
         }
     }
 
+    pub fn on_check(&mut self, tree: &Oid, command: &str, on: Subject, exit: Exit) {
+        if exit.passed() && on != Subject::OldCode {
+            self.green.insert((tree.clone(), command.to_owned()));
+        } else if on == Subject::Base {
+            self.red_base.insert(command.to_owned());
+        }
+    }
+
     pub fn on_reply(&mut self, need: &Need, reply: &Reply, remedy: Option<Remedy>, feature: &Feature) {
         match (need, reply) {
             (Need::Gate { gate: Gate::Plan }, Reply::Approve) => {
-                self.vetted.extend(feature.graph.iter().filter_map(|task| task.spec.check.clone()));
+                self.vetted
+                    .extend(feature.plan_at_hand().unwrap().tasks.into_iter().filter_map(|task| task.check));
             }
             (Need::Gate { gate }, Reply::Approve) => {
                 self.let_through.insert((*gate, self.at_gate.clone().unwrap()));
@@ -96,7 +122,10 @@ impl Proof {
             (_, Reply::Answer { texts }) if remedy == Some(Remedy::Change) => {
                 self.vetted.insert(texts[1].clone());
             }
-            _ if remedy == Some(Remedy::Accept) => self.approved.extend(self.last_rejected.take()),
+            (Need::Stuck { cause: Cause::Baseline }, _) if remedy == Some(Remedy::Waive) => {
+                self.waived.extend(self.red_base.clone())
+            }
+            _ if remedy == Some(Remedy::Accept) => self.accepted.extend(self.last_rejected.take()),
             _ => {}
         }
     }
@@ -109,7 +138,8 @@ impl Proof {
 
         let planned = matches!(task.source, TaskSource::Plan | TaskSource::Agent);
         if planned && feature.settings.review == ReviewScope::Task && feature.graph.total() > 1 {
-            let approved = self.approved.contains(&(tree.clone(), Subject::Task(task.spec.id.clone())));
+            let approved =
+                self.is_approved(tree, Scope::Task(task.spec.id.clone()), Role::ReviewTask, &[None]);
             assert!(approved, "Proof: task {} is done, and nobody approved tree {tree}.", task.spec.id);
         }
         if feature.settings.stops_at(Gate::Task) {
@@ -122,12 +152,37 @@ impl Proof {
         assert_ne!(base.tree, *tree, "Proof: an empty diff is going out.");
         let due = feature.settings.checks.iter().filter(|check| concerns(check, &base.tree, tree));
         self.check_green(due.map(|check| &check.run), tree);
-        let approved = self.approved.contains(&(tree.clone(), Subject::Whole { base: base.commit.clone() }));
+        self.check_green(
+            feature
+                .graph
+                .iter()
+                .filter(|task| matches!(task.state, TaskState::Done { .. }))
+                .flat_map(|task| &task.spec.check),
+            tree,
+        );
+        let whole = Scope::Whole { base: base.commit.clone() };
+        let tried = feature.settings.qa_scope() == QaScope::Off
+            || self.is_approved(tree, whole.clone(), Role::Qa, &[None]);
+        assert!(tried, "Proof: tree {tree} is going out, and nobody tried it.");
+        let panel = [Concern::Behaviour, Concern::Testing, Concern::Security].map(Some);
+        let approved = self.is_approved(
+            tree,
+            whole,
+            Role::Review,
+            if feature.settings.profile == Profile::Deep { &panel } else { &[None] },
+        );
         assert!(approved, "Proof: tree {tree} is going out on {}, and nobody approved that.", base.commit);
     }
 
+    fn is_approved(&self, tree: &Oid, scope: Scope, role: Role, judges: &[Option<Concern>]) -> bool {
+        self.accepted.contains(&(tree.clone(), scope.clone(), role))
+            || judges
+                .iter()
+                .all(|&concern| self.approved.contains(&(tree.clone(), scope.clone(), role, concern)))
+    }
+
     fn check_green<'a>(&self, commands: impl Iterator<Item = &'a String>, tree: &Oid) {
-        for command in commands {
+        for command in commands.filter(|command| !self.waived.contains(*command)) {
             let green = self.green.contains(&(tree.clone(), command.clone()));
             assert!(green, "Proof: `{command}` never passed on tree {tree}.");
         }
@@ -148,11 +203,13 @@ fn concerns(check: &Check, from: &Oid, to: &Oid) -> bool {
 }
 
 fn check_order(task: &TaskId, feature: &Feature) {
-    for earlier in &feature.graph.get(task).unwrap().spec.after {
-        let state = &feature.graph.get(earlier).unwrap().state;
+    let task = feature.graph.get(task).unwrap();
+    for earlier in task.spec.after.iter().filter(|_| !task.reopened) {
+        let status = feature.graph.status(feature.graph.get(earlier).unwrap());
         assert!(
-            matches!(state, TaskState::Done { .. } | TaskState::Dropped),
-            "Proof: {task} began before {earlier}."
+            matches!(status, TaskStatus::Done | TaskStatus::Dropped),
+            "Proof: {} began before {earlier}.",
+            task.spec.id
         );
     }
 }

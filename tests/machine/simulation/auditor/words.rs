@@ -26,18 +26,22 @@ impl Words {
             (_, Reply::Answer { texts }, Some(Remedy::Retry)) if !feature.is_over() => {
                 self.owe(texts[1].clone())
             }
-            (Need::Stuck { .. } | Need::Permission { .. }, _, _) => {}
+            (
+                Need::Stuck { .. } | Need::Permission { .. } | Need::Questions { concern: Some(_), .. },
+                _,
+                _,
+            ) => {}
             (_, Reply::Answer { texts }, _) => self.owe(texts[0].clone()),
             (_, Reply::Reject { text, .. }, _) => self.owe(text.clone()),
             _ => {}
         }
     }
 
-    pub fn on_start(&mut self, work: &Work, spec: &Feature) {
+    pub fn on_start(&mut self, job: JobId, work: &Work, spec: &Feature) {
         self.given = 0;
-        let Work::Agent { role, agent, .. } = work else { return };
+        let Work::Agent { role, agent, concern: None, .. } = work else { return };
         let resumed = spec.thread.resumable_by(agent, *role);
-        let new_name = conversation_of(spec.jobs.open_ones().next().unwrap().id);
+        let new_name = conversation_of(job);
         for words in &self.owed {
             let remembers = resumed.is_some_and(|id| self.heard.contains(&(id.to_owned(), words.clone())));
             let knows = remembers || prompt(spec, resumed.is_some()).contains(words);
@@ -47,8 +51,8 @@ impl Words {
         self.given = self.owed.len();
     }
 
-    pub fn on_ending(&mut self, ending: &Ending) {
-        if matches!(ending, Ending::Delivered { .. } | Ending::Undelivered) {
+    pub fn on_ending(&mut self, work: &Work, ending: &Ending) {
+        if work.concern().is_none() && matches!(ending, Ending::Delivered { .. } | Ending::Undelivered) {
             self.owed.drain(..self.given);
         }
     }
