@@ -49,17 +49,18 @@ fn a_red_check_comes_back_with_its_output_whatever_becomes_of_the_settings_file(
     let world = World::new();
     world.commit(
         "check.sh",
-        "test -f good && exit\necho 'error: good is missing'\nyes noise | head -n 50000\nexit 7\n",
+        "test -z \"$COGWAY_TASK\" -o -f good && exit\necho 'error: good is missing'\nyes noise | head -n 50000\nexit 7\n",
     );
     world.commit(".cogway.toml", "checks = [\"sh check.sh\"]\n");
-    world.agent("implement() { hold working; echo 'checks = []' >.cogway.toml; [ $TURN = 1 ] || touch good; finish; }");
+    world.agent("implement() { hold working; echo 'checks = []' >.cogway.toml; [ $TURN = 1 ] || touch good; finish; }\nreview() { excuse; }");
     let feature = world.start_quick();
     world.reached("working");
     write(&world.repo.join(".cogway.toml"), "checks = [\"false\"]\n");
     world.release("working");
 
     let published = world.published(&feature);
-    assert_eq!(each(&published["check_runs"], "command"), ["sh check.sh"; 3]);
+    assert_eq!(each(&published["check_runs"], "command"), ["sh check.sh"; 4]);
+    assert_eq!(each(&published["check_runs"], "on"), ["base", "work", "work", "work"]);
     assert_eq!(world.subjects_of(&published), ["Add a file"]);
     let second = &world.prompts(&feature, "implement")[1];
     for part in ["sh check.sh", "code 7", "error: good is missing"] {

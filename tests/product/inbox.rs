@@ -14,7 +14,7 @@ fn stuck(world: &World, feature: &str, title: &str) -> Value {
 #[test]
 fn a_task_that_keeps_failing_is_retried_given_more_attempts_and_then_another_check() {
     let world = World::new();
-    world.commit(".cogway.toml", "checks = [\"echo broken; false\"]\n[limits]\nattempts = 1\n");
+    world.commit(".cogway.toml", "checks = [\"echo broken; ! ls feature-*\"]\n[limits]\nattempts = 1\n");
     world.agent("implement() { edit $TURN; finish; }");
     let feature = world.start_quick();
 
@@ -70,7 +70,7 @@ fn a_reviewer_that_is_never_content_is_overruled_at_the_cap() {
     assert_has(item["account"].as_str().unwrap(), "Objection 2");
     let second = &world.prompts(&feature, "review")[1];
     assert_has(second, "Objection 1");
-    assert_has(second, "what has changed since");
+    assert_has(second, "What has changed since");
     world.reply("answer", &item, &["accept"]);
 
     world.published(&feature);
@@ -105,8 +105,9 @@ fn a_check_that_an_agent_proposes_runs_only_once_it_is_allowed() {
     write(&world.root.join("mark.sh"), r#"printf %s "$COGWAY_FEATURE" >>"$SCRATCH/ran""#);
     let start = || world.start(&["--auto", "--profile", "planned", "Add a file"]);
 
+    // Once it is allowed, it runs before the work and after.
     let replies =
-        [("reject", &["Not that"][..], ""), ("approve", &[], "2"), ("approve", &["--always"], "23")];
+        [("reject", &["Not that"][..], ""), ("approve", &[], "22"), ("approve", &["--always"], "2233")];
     for (verb, arguments, ran) in replies {
         let feature = start();
         let item = world.item(&feature, "permission");
@@ -118,7 +119,7 @@ fn a_check_that_an_agent_proposes_runs_only_once_it_is_allowed() {
         assert_eq!(world.noted("ran"), ran);
     }
     world.published(&start());
-    assert_eq!(world.noted("ran"), "234");
+    assert_eq!(world.noted("ran"), "223344");
 
     assert_has(&world.run(&["rules"]).ok(), "sh ../../../mark.sh");
     assert_eq!(world.json(&["rules", "--forget", "1"]), json!([]));

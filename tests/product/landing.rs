@@ -46,7 +46,12 @@ fn a_feature_whose_base_has_moved_is_checked_and_reviewed_again_before_it_lands(
 #[test]
 fn a_merge_overwrites_neither_uncommitted_work_nor_a_conflicting_commit() {
     let world = World::new();
-    world.agent("implement() { echo Theirs >README.md; finish; }");
+    world.agent(
+        "implement() {
+            [ $TURN != 2 ] || { finish blocked 'Which README.md is right?'; return; }
+            echo Theirs >README.md; finish
+        }",
+    );
     let feature = world.start_quick();
     let published = world.published(&feature);
     let readme = world.repo.join("README.md");
@@ -68,11 +73,14 @@ fn a_merge_overwrites_neither_uncommitted_work_nor_a_conflicting_commit() {
 
     world.commit("README.md", "Mine\n");
     let item = refused_merge();
-    assert_eq!(world.file_of(&published, "README.md"), "Theirs");
-    assert_eq!(world.git(&["-C", published["worktree"].as_str().unwrap(), "status", "--porcelain"]), "");
+    let both = fs::read_to_string(format!("{}/README.md", published["worktree"].as_str().unwrap())).unwrap();
+    assert!(both.contains("Mine\n") && both.contains("Theirs\n"), "{both}");
 
-    world.git(&["revert", "--no-edit", "HEAD"]);
+    // Nobody has asked for the resolved work to be merged.
     world.reply("answer", &item, &["retry"]);
+    assert_eq!(world.published(&feature)["phase"], "published");
+    assert_eq!(fs::read_to_string(&readme).unwrap(), "Mine\n");
+    world.run(&["merge", &feature]).ok();
     assert_eq!(world.wait(&feature, 0)["phase"], "done");
     assert_eq!(fs::read_to_string(&readme).unwrap(), "Theirs\n");
 }

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// Its check passes only where the base's files are whole and the task's file is there.
-const SETTINGS: &str = r#"checks = ["grep -q project README.md && test -f feature-$COGWAY_FEATURE-t1.txt"]"#;
+/// Its check passes only where the base's files are whole and, after a task, its file is there.
+const SETTINGS: &str = r#"checks = ['grep -q project README.md && test -z "$COGWAY_TASK" -o -f feature-$COGWAY_FEATURE-t1.txt']"#;
 const CLONE: &str = "git commit -q --allow-empty -m Second; git config uploadpack.allowFilter true
     cd ..; mv repo origin; clone() { git clone -q \"$@\" \"file://$PWD/origin\" repo; }; clone";
 const SUBMODULE: &str = "git config --global protocol.file.allow always; git clone -q . ../library
@@ -159,7 +159,7 @@ fn eight_features_at_once_get_their_own_worktrees_branches_and_ports() {
 #[test]
 fn the_agent_hears_what_hooks_say_and_checks_see_what_they_wrote() {
     let world = World::new();
-    world.settings(r#"checks = ["grep -qx NEAT work"]"#);
+    world.settings(r#"checks = ["test ! -e work || grep -qx NEAT work"]"#);
     world.script(
         "repo/.git/hooks/pre-commit",
         "if grep -q debug work; then echo 'lint: no debugging'; exit 1; fi; echo NEAT >work; git add work",
@@ -281,7 +281,7 @@ fn a_deleted_worktree_is_rebuilt_and_its_copied_file_stays_out_of_git() {
 #[test]
 fn the_implementer_is_told_of_work_that_a_commit_would_leave_out() {
     let world = world(&format!("echo cache >.gitignore; git add .; {SUBMODULE}"));
-    world.settings("setup = \"git init -q vendored\"\nchecks = [\"test -f tool/main -a -f library/README.md\"]\n[limits]\nno_progress = 9");
+    world.settings("baseline = false\nsetup = \"git init -q vendored\"\nchecks = [\"test -f tool/main -a -f library/README.md\"]\n[limits]\nno_progress = 9");
     world.agent(
         "implement() { case $TURN in
             1) git init -q cache; git init -q tool; echo code >tool/main ;;

@@ -31,9 +31,9 @@ fn a_worktree_is_set_up_checked_by_path_and_stage_and_torn_down() {
     let merged = world.run(&["merge", &feature]).ok();
 
     assert_lacks(&merged, "no checks");
-    let expected =
-        ["setup copied", "always t1", "setup copied", "always t2", "api", "final", "teardown copied"];
-    assert_eq!(world.noted("ran").lines().collect::<Vec<_>>(), expected);
+    let baseline = ["setup copied", "always ", "api", "web", "final"];
+    let work = ["always t1", "setup copied", "always t2", "api", "final", "teardown copied"];
+    assert_eq!(world.noted("ran").lines().collect::<Vec<_>>(), [&baseline[..], &work].concat());
     assert_lacks(&world.git(&["log", "--all", "--name-only"]), ".env");
 }
 
@@ -57,7 +57,12 @@ fn jobs_get_their_variables_the_wrapper_and_secrets_that_are_never_stored() {
         format!("COGWAY_PORT={}\n", feature["port"]),
     ];
     for kind in ["agent", "check"] {
-        let job = feature["jobs"].as_array().unwrap().iter().find(|job| job["kind"] == kind).unwrap();
+        let job = feature["jobs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|job| job["kind"] == kind && job["task"] == "t1")
+            .unwrap();
         assert_has(&world.noted(kind), &format!("COGWAY_JOB={}\n", job["id"].as_str().unwrap()));
         common.iter().for_each(|variable| assert_has(&world.noted(kind), variable));
         assert_lacks(&world.noted(kind), "CLAUDECODE");

@@ -4,7 +4,11 @@
 set -eu
 
 TURN=1
-while [ -e "$SCRATCH/prompts/$COGWAY_FEATURE-$COGWAY_ROLE-$TURN" ]; do TURN=$((TURN + 1)); done
+# Making the file claims the number, since a panel's members start together.
+until (set -C && : >"$SCRATCH/prompts/$COGWAY_FEATURE-$COGWAY_ROLE-$TURN") 2>/dev/null; do
+    [ -d "$SCRATCH/prompts" ]
+    TURN=$((TURN + 1))
+done
 PROMPT=$SCRATCH/prompts/$COGWAY_FEATURE-$COGWAY_ROLE-$TURN
 cat >"$PROMPT"
 
@@ -14,6 +18,15 @@ ask() { tool ask_human "{\"questions\": [{\"text\": \"$1\", \"options\": [\"Red\
 finish() { submit "{\"status\": \"${1:-done}\", \"summary\": \"${2:-Did $COGWAY_TASK.}\"}"; }
 approve() {
     submit '{"verdict": "approve", "summary": "Fine.", "criteria": [{"number": 1, "met": true, "evidence": "Seen."}]}'
+}
+# Approves, with a reason for whatever cogway's refusal says is flagged.
+excuse() {
+    refusal=$(approve 2>&1) && return
+    echo "$refusal" >>"$SCRATCH/refusals"
+    changes=$(echo "$refusal" | sed -n 's/.*can pass: \(.*\)\. If one is not.*/\1/p' |
+        sed 's/[^, ][^,]*/{"path": "&", "justified": true, "why": "Looks fine."}/g')
+    submit "{\"verdict\": \"approve\", \"summary\": \"Fine.\", \"test_changes\": [$changes],
+        \"criteria\": [{\"number\": 1, \"met\": true, \"evidence\": \"Seen.\"}]}"
 }
 object() {
     submit "{\"verdict\": \"changes\", \"summary\": \"Not yet.\",
@@ -37,8 +50,10 @@ plan() {
         {"id": "t1", "title": "Add the first file", "body": "Add it."},
         {"id": "t2", "title": "Add the second file", "body": "Add it.", "after": ["t1"]}]}'
 }
+critic() { submit '{"verdict": "approve", "summary": "Sound."}'; }
 edit() { echo "${1:-$COGWAY_TASK}" >"feature-$COGWAY_FEATURE-$COGWAY_TASK.txt"; }
 implement() { edit && finish; }
 review_task() { approve; }
 review() { approve; }
+qa() { approve; }
 describe() { submit '{"title": "The title", "body": "The description."}'; }

@@ -29,6 +29,12 @@ impl World {
         self.git(&["show", &format!("{}:{path}", feature["branch"].as_str().unwrap())])
     }
 
+    /// One of the feature's documents.
+    #[track_caller]
+    pub fn doc(&self, feature: &str, name: &str) -> String {
+        self.run(&["doc", feature, name]).ok()
+    }
+
     /// What scripts have written to `$SCRATCH/NAME`.
     pub fn noted(&self, name: &str) -> String {
         std::fs::read_to_string(self.root.join(name)).unwrap_or_default()
