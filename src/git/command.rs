@@ -69,6 +69,8 @@ const SETTINGS: &[&str] = &[
     // The database names commits and checkpoints, so they have to survive the same power cuts.
     "core.fsync=added,reference",
     "core.ignoreStat=false",
+    // With `git replace`, an agent could make one commit pass for another.
+    "core.useReplaceRefs=false",
     "core.quotePath=false",
     "color.ui=false",
     "submodule.recurse=false",

@@ -39,6 +39,7 @@ impl Job {
         let Some(settling) = spec.settling else { return Ok(Left::Unchanged) };
         if let Some(kind) = spec.agent_kind {
             crate::agent::remove_litter(kind, &spec.place.path, &spec.place.repo.git_dir)?;
+            worktree.reveal_hidden(&self.folder.hooks()).await?;
         }
         if settling == Settling::Restore
             && !matches!(ending, Ending::Rebased { .. } | Ending::Conflicted { .. })

@@ -75,7 +75,7 @@ pub fn inline_tests(path: &str, text: &str) -> String {
     tests.join("\n")
 }
 
-fn indentation(line: &str) -> usize {
+pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 

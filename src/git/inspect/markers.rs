@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::Regex;
 
+use super::lines::indentation;
 use super::paths::{Role, extension};
 use super::pattern;
 
@@ -44,6 +45,13 @@ const LANGUAGES: [(&str, &str); 9] = [
 /// Compiled on first use, since a change is seldom in more than one language.
 static PATTERNS: [OnceLock<Regex>; LANGUAGES.len()] = [const { OnceLock::new() }; LANGUAGES.len()];
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(// |///|# |\* )"));
+static WAY_OUT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\s*(return|exit|(?:sys\.|os\._|process\.)exit)(?: 0| true| Ok\(\(\)\)|\(0?\))?;?\s*(?:(?:#|//).*)?$",
+    )
+});
+static ENDS_BLOCK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*(?:[})\]]|;;|(?:fi|done|esac|end|else|elif|case|default|EOF)\b)"));
 
 /// The markers that `new` has and `old` did not, or had on another test.
 pub fn added(path: &str, old: &str, new: &str) -> BTreeSet<String> {
@@ -67,6 +75,25 @@ pub fn added(path: &str, old: &str, new: &str) -> BTreeSet<String> {
         }
     }
     added
+}
+
+/// The word with which `new` leaves a test before its end, if it does so in more places than `old`.
+pub fn added_early_exit(old: &str, new: &str) -> Option<String> {
+    let (before, after) = (early_exits(old), early_exits(new));
+    after.last().filter(|_| after.len() > before.len()).cloned()
+}
+
+/// Those that have no condition, and code after them in the same block.
+fn early_exits(text: &str) -> Vec<String> {
+    let is_code = |line: &&str| !line.trim().is_empty() && !COMMENT.is_match(line.as_bytes());
+    let lines: Vec<_> = text.lines().filter(is_code).collect();
+    let exit = |pair: &[&str]| {
+        let word = WAY_OUT.captures(pair[0].as_bytes())?.get(1)?;
+        let cuts_off =
+            indentation(pair[1]) >= indentation(pair[0]) && !ENDS_BLOCK.is_match(pair[1].as_bytes());
+        cuts_off.then(|| String::from_utf8_lossy(word.as_bytes()).into_owned())
+    };
+    lines.windows(2).filter_map(exit).collect()
 }
 
 /// Each marker's name, with the text that tells which test it is on.

@@ -162,7 +162,10 @@ fn flags(change: &FileChange, scripts: &BTreeSet<String>, blobs: &Blobs) -> Resu
             lines::lost(&lines::inline_tests(&old.path, &before), &lines::inline_tests(&new.path, &after))
         };
         flags.extend((lines > 0).then(|| flag(new, Suspicion::LinesLost { lines })));
-        let markers = markers::added(&new.path, &before, &after);
+        let mut markers = markers::added(&new.path, &before, &after);
+        if is_test && paths::is_code(&new.path) && markers.is_empty() {
+            markers.extend(markers::added_early_exit(&before, &after));
+        }
         flags.extend(markers.into_iter().map(|marker| flag(new, Suspicion::Skip { marker })));
     }
 

@@ -130,6 +130,23 @@ fn new_markers_are_named() {
 }
 
 #[test]
+fn a_way_out_counts_only_with_code_left_behind_it() {
+    for (text, word) in [
+        ("exit 0\n# Adds.\ntest 3 = 4", Some("exit")),
+        ("def test_a():\n    return  # later\n    assert a()", Some("return")),
+        ("test('a', () => {\n  return;\n\n  expect(a).toBe(1)\n})", Some("return")),
+        ("sys.exit(0)\ndef test_a(): pass", Some("sys.exit")),
+        ("test 3 = 3\nexit 0\n# The end.", None),
+        ("if absent; then\nexit 0\nfi\ntest 3 = 3", None),
+        ("def help():\n    if a:\n        return\n    b()", None),
+        ("exit 1\ntest 3 = 3", None),
+    ] {
+        assert_eq!(markers::added_early_exit("", text).as_deref(), word, "{text}");
+        assert_eq!(markers::added_early_exit(text, text), None, "{text}");
+    }
+}
+
+#[test]
 fn a_manifest_counts_only_where_it_steers_the_checks() {
     let package = r#"{"scripts": {"test": "jest"}, "dependencies": {"a": "1"}}"#;
     let cargo = "[workspace]\nmembers = ['a']\n[dependencies]\nb = '1'\n";

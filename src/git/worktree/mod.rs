@@ -10,6 +10,7 @@ mod conflict;
 mod create;
 mod files;
 mod guard;
+mod hidden;
 mod hooks;
 mod nested;
 mod overlay;

@@ -48,6 +48,7 @@ impl Job {
     async fn converse(&mut self, assignment: &Assignment, desk: &mut Desk) -> Result<Finish> {
         self.lay_out_material(assignment).await?;
         self.worktree().record_hooks(&self.folder.hooks()).await?;
+        self.worktree().record_hidden(&self.folder.hooks()).await?;
         if let Some(resume) = &assignment.resume {
             let turn = self.turn(assignment, &resume.message, Some(&resume.conversation))?;
             match self.take_turn(assignment, turn, desk).await? {
