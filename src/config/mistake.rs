@@ -9,7 +9,7 @@ use crate::lifecycle::Refusal;
 pub const SEE_REFERENCE: &str = "docs/settings.md lists every key and its values.";
 
 const KEYS_TO_COME: [&str; 1] = ["learn"];
-const WORDS_TO_COME: [(&str, &[&str]); 2] = [("profile", &["deep"]), ("roles", &["learn", "critic", "qa"])];
+const WORDS_TO_COME: [(&str, &[&str]); 1] = [("roles", &["learn"])];
 
 /// `key` is the dotted path at which serde gave up with `complaint`.
 pub fn explain(key: &str, complaint: &str) -> Refusal {

@@ -1,5 +1,6 @@
 //! The real binary, daemon, SQLite and git, driven as a user would, with shell scripts for agents.
 
+mod cheats;
 mod claims;
 mod commands;
 mod dashboard;
@@ -8,6 +9,7 @@ mod inbox;
 mod journey;
 mod landing;
 mod notifications;
+mod proof;
 mod recovery;
 mod repositories;
 mod settings;

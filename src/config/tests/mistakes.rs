@@ -66,7 +66,7 @@ fn a_wrong_value_gets_its_line_and_what_would_do() {
 
 #[test]
 fn what_is_not_built_is_named_as_such() {
-    for line in ["learn = true", "profile = 'deep'", "roles.critic = 'claude'"] {
+    for line in ["learn = true", "roles.learn = 'claude'"] {
         check(line, "", &["line 1", "This version of cogway does not have"]);
     }
 }

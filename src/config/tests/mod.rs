@@ -5,6 +5,7 @@ mod files;
 mod forges;
 mod layers;
 mod mistakes;
+mod plans;
 mod proposals;
 mod reference;
 
