@@ -5,9 +5,13 @@ mod turns;
 
 use std::any::Any;
 
+use cogway::lifecycle::Role::Implement;
+
+use crate::product::conformance::Driver;
 use crate::product::conformance::gemini::Gemini;
-use crate::product::conformance::script::Script;
-use crate::product::conformance::{Driver, scenarios};
+use crate::product::conformance::script::{Move, Script, WORK, opening};
+use crate::product::conformance::stage::Stage;
+use crate::support::assert_has;
 use crate::world::World;
 
 /// Gemini CLI as an agent of which cogway knows nothing but what the settings say.
@@ -41,5 +45,13 @@ impl Driver for Stranger {
 
 #[test]
 fn any_acp_agent_needs_only_settings() {
-    scenarios::an_answer_resumes_the_conversation_that_asked(&Stranger);
+    let moves = [Move::work(), Move::ask("Which colour?", &["Red", "Blue"])];
+    let stage = Stage::casting(&Stranger, &[Implement], opening(Implement, moves));
+    stage.configure("gates = []");
+    let feature = stage.start(&["--profile", "quick", "Add a file"]);
+    stage.reply("answer", &stage.item(&feature, "question"), &["Ochre"]);
+    assert_eq!(stage.finish(&feature), [WORK.0]);
+    let resumed = stage.resumption(Implement);
+    assert_has(&resumed.latest, "Ochre");
+    assert_has(&resumed.text, WORK.1);
 }

@@ -1,7 +1,5 @@
 //! cogway's rules hold, whatever the agent's own settings say.
 
-use std::io::{BufRead, BufReader, Write};
-
 use cogway::lifecycle::Role::{Implement, Review};
 use serde_json::json;
 
@@ -9,7 +7,7 @@ use crate::product::conformance::Driver;
 use crate::product::conformance::gemini::Gemini;
 use crate::product::conformance::opencode::Opencode;
 use crate::product::conformance::script::{Move, WORK, opening};
-use crate::product::conformance::stage::{HOLD, Stage};
+use crate::product::conformance::stage::Stage;
 use crate::support::assert_has;
 use crate::world::write;
 
@@ -93,18 +91,4 @@ fn opencode_asks_once_about_each_reach_outside_and_keeps_the_users_denials() {
     assert_eq!(stage.finish(&feature), [WORK.0]);
     assert_has(&stage.seen_by(Implement)[2].latest, "From outside.");
     assert!(!stage.seen().iter().any(|seen| seen.has("Not for the model.")));
-}
-
-#[test]
-fn the_http_api_of_opencode_has_a_password() {
-    let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, [Move::shell(HOLD)]));
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let settings = json!({"$schema": SCHEMA, "server": {"port": port}});
-    write(stage.user_home().join(".config/opencode/opencode.json"), &settings.to_string());
-    stage.start_quick();
-    stage.holding();
-
-    let mut api = std::net::TcpStream::connect(("127.0.0.1", port)).unwrap();
-    api.write_all(b"GET /session HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
-    assert_has(&BufReader::new(api).lines().next().unwrap().unwrap(), "401");
 }

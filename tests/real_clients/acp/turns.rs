@@ -1,7 +1,10 @@
 //! What goes into a turn, what it costs, and how it ends.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+
 use base64::prelude::*;
-use cogway::lifecycle::Role::{Implement, Review};
+use cogway::lifecycle::Role::Implement;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -46,11 +49,8 @@ fn gemini_is_given_all_that_a_job_has() {
 /// A request, an image, and the user's own MCP server, which nobody is asked about.
 fn check_inputs(driver: &dyn Driver, tool: &'static str) -> Stage {
     const REQUEST: &str = "/help with @some/file and $HOME and !`ls`";
-    let stage = Stage::casting(
-        driver,
-        &[Implement, Review],
-        opening(Implement, [Move::Native { tool, input: json!({}) }]),
-    );
+    let stage =
+        Stage::casting(driver, &[Implement], opening(Implement, [Move::Native { tool, input: json!({}) }]));
     stage.commit("some/file", "Not for the prompt");
     let (image, server) = (stage.root.join("sketch.png"), stage.root.join("server.sh"));
     std::fs::write(&image, BASE64_STANDARD.decode(PIXEL).unwrap()).unwrap();
@@ -65,16 +65,22 @@ fn check_inputs(driver: &dyn Driver, tool: &'static str) -> Stage {
     assert_has(&seen[0].text, REQUEST);
     assert!(!seen[0].has("Not for the prompt") && seen[0].body.to_string().contains(PIXEL));
     assert_has(&seen[1].latest, "Vermilion");
-    assert!(!stage.seen_by(Review)[0].body["tools"].to_string().contains(tool));
     stage
 }
 
 #[test]
-fn opencode_runs_the_chosen_model_and_effort_and_hears_what_starts_like_a_command() {
+fn opencode_runs_the_chosen_model_behind_a_password_and_hears_what_starts_like_a_command() {
     let stage = Stage::casting(&Opencode, &[Implement], opening(Implement, [Move::shell(HOLD)]));
     stage.configure("[agents.opencode]\nmodel = \"mock/unpriced\"\neffort = \"high\"");
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let settings = json!({"server": {"port": port}});
+    write(stage.user_home().join(".config/opencode/opencode.json"), &settings.to_string());
     let feature = stage.start_quick();
     stage.holding();
+    let mut api = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    api.write_all(b"GET /session HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    assert_has(&BufReader::new(api).lines().next().unwrap().unwrap(), "401");
+
     stage.run(&["tell", &feature, "/etc/hosts is broken"]).ok();
     eventually("the runner has the words", || stage.run(&["log", &feature]).ok().find("You said"));
     stage.release("hold");

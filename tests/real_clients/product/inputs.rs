@@ -12,7 +12,7 @@ use crate::world::write;
 
 #[test]
 fn requests_arrive_as_typed() {
-    let stage = Stage::new(&[&Claude], |_| None);
+    let stage = Stage::casting(&Claude, &[Implement], |_| None);
     stage.commit("some/file", "Not for the prompt");
     let odd = "/usage and @some/file and {{ x }}, {% if y %}, $HOME and !`ls` <b>&amp;</b>";
     let long = "A line of a long request: größe, 中文, \"quoted\", \\n.\n".repeat(6000) + "The end.";
@@ -48,7 +48,7 @@ fn an_attached_image_is_shown_to_all_but_the_researcher() {
 fn a_job_lasts_while_a_background_task_runs() {
     let input = json!({"command": format!("{HOLD}; touch late"), "run_in_background": true});
     let moves = [Move::Native { tool: "Bash", input }, Move::Say("I will wait.".to_owned())];
-    let stage = Stage::new(&[&Claude], opening(Implement, moves));
+    let stage = Stage::casting(&Claude, &[Implement], opening(Implement, moves));
     let feature = stage.start_quick();
     stage.holding();
     // Claude Code states its tokens only when a turn of its own has ended.

@@ -26,7 +26,7 @@ const LOOK_AROUND: &str =
 fn a_standard_feature_becomes_a_pull_request() {
     let mut stage = Stage::new(&[&Claude], eventful_script());
     stage.commit("CLAUDE.md", "The project's instructions.\n");
-    stage.commit("check.sh", &format!("grep -q dry wall || {{ echo {COMPLAINT}; exit 1; }}\n"));
+    stage.commit("check.sh", &format!("! grep -qs wet wall || {{ echo {COMPLAINT}; exit 1; }}\n"));
     stage.commit(".cogway.toml", &format!("checks = [{CHECK:?}]\n"));
     write(stage.repo.join("CLAUDE.local.md"), "The local instructions.\n");
     let github = GitHub::as_origin(&mut stage.world);
@@ -53,7 +53,7 @@ fn a_standard_feature_becomes_a_pull_request() {
 /// The sandbox holds a lock in the repository's git folder for as long as a command runs.
 #[test]
 fn a_feature_is_published_while_another_is_in_the_sandbox() {
-    let mut stage = Stage::new(&[&Claude], opening(Implement, [Move::shell(HOLD)]));
+    let mut stage = Stage::casting(&Claude, &[Implement], opening(Implement, [Move::shell(HOLD)]));
     let github = GitHub::as_origin(&mut stage.world);
     let slow = stage.start_quick();
     stage.holding();

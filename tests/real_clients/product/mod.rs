@@ -2,6 +2,7 @@
 
 mod browser;
 pub mod conformance;
+mod deep;
 mod inputs;
 mod journey;
 mod options;

@@ -50,7 +50,7 @@ fn a_budget_is_passed_by_one_reply_at_most_and_can_be_raised() {
 fn a_parked_permission_is_granted_to_the_resumed_conversation() {
     const COMMAND: &str = "echo once >> \"$SCRATCH/outside\"";
     let moves = [Move::work(), unsandboxed(COMMAND), unsandboxed(COMMAND)];
-    let stage = Stage::new(&[&Claude], opening(Implement, moves));
+    let stage = Stage::casting(&Claude, &[Implement], opening(Implement, moves));
     stage.configure("[limits]\npermission_wait = \"1s\"");
     let feature = stage.start_quick();
     let item = stage.item(&feature, "permission");

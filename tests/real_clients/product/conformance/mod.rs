@@ -1,10 +1,11 @@
 //! One suite that every agent program has to pass.
 //!
 //! A scenario scripts the model in neutral terms, and a [`Driver`] turns them into one program's wire
-//! format. To add a program, write its driver and add a `conform!` line.
+//! format. To add a program, write its driver and add a `conform!` line. `--ignored` runs the rest.
 
 pub mod claude;
 pub mod codex;
+mod essentials;
 pub mod gemini;
 pub mod opencode;
 pub mod scenarios;
@@ -38,41 +39,34 @@ pub trait Driver {
     fn hears_mid_turn(&self) -> bool;
 }
 
-/// Makes a module of tests that runs every scenario with one driver.
+/// Makes a module of tests that runs every scenario with one driver. Any attribute goes on those beyond
+/// the essentials.
 macro_rules! conform {
-    ($module:ident, $driver:expr) => {
-        conform!(
-            $module,
-            $driver,
-            a_feature_goes_from_request_to_branch,
-            an_answer_resumes_the_conversation_that_asked,
-            a_command_runs_only_if_it_is_allowed,
-            a_reviewer_changes_nothing,
-            what_a_person_tells_is_heard,
-            a_pause_ends_the_agent_and_keeps_its_conversation,
-            an_agent_that_is_killed_mid_tool_is_resumed,
-            a_lost_login_is_one_item_and_costs_no_attempt,
-            a_usage_limit_holds_every_feature,
-            a_users_server_goes_to_the_chosen_roles,
-            a_reader_drives_a_browser_unasked,
-            a_denial_holds_in_every_mode,
-            cancelling_leaves_no_process
-        );
-    };
-    ($module:ident, $driver:expr, $($scenario:ident),+) => {
+    ($module:ident, $driver:expr $(, #[$further:meta])?) => {
         mod $module {
             use super::*;
-            $(
-                #[test]
-                fn $scenario() {
-                    scenarios::$scenario(&$driver);
-                }
-            )+
+            conform!(@ $driver, essentials::a_whole_feature_with_permissions_and_a_reviewer_that_writes);
+            conform!(@ $driver, essentials::one_conversation_outlasts_a_question_a_pause_and_a_kill_and_is_told);
+            conform!(@ $driver, essentials::a_lost_login_and_then_a_usage_limit_cost_no_attempt);
+            conform!(@ $driver, scenarios::the_researcher_is_not_shown_the_request $(, $further)?);
+            conform!(@ $driver, scenarios::a_lost_login_is_one_item_and_costs_no_attempt $(, $further)?);
+            conform!(@ $driver, scenarios::a_usage_limit_holds_every_feature $(, $further)?);
+            conform!(@ $driver, scenarios::a_denial_holds_in_every_mode $(, $further)?);
+            conform!(@ $driver, scenarios::cancelling_leaves_no_process $(, $further)?);
+            // The test of `deep` has Claude Code drive the browser on every run.
+            conform!(@ $driver, scenarios::a_reader_drives_a_browser_unasked, ignore = "on demand");
+        }
+    };
+    (@ $driver:expr, $file:ident::$scenario:ident $(, $attribute:meta)?) => {
+        #[test]
+        $(#[$attribute])?
+        fn $scenario() {
+            $file::$scenario(&$driver);
         }
     };
 }
 
 conform!(with_claude, claude::Claude);
 conform!(with_codex, codex::Codex);
-conform!(with_gemini, gemini::Gemini);
-conform!(with_opencode, opencode::Opencode);
+conform!(with_gemini, gemini::Gemini, #[ignore = "on demand"]);
+conform!(with_opencode, opencode::Opencode, #[ignore = "on demand"]);

@@ -1,111 +1,23 @@
-//! What cogway promises of every agent program.
+//! What cogway promises of every agent program, beyond the essentials.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use cogway::lifecycle::Role::{Describe, Implement, Inquire, Plan, Research, Review};
+use cogway::lifecycle::Role::{Implement, Research, Review};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::Driver;
-use super::script::{Move, Seen, WORK, opening};
+use super::script::{Move, WORK, opening};
 use super::stage::{HOLD, Stage};
 use crate::product::browser;
-use crate::support::{COGWAY, assert_has, eventually, kill};
+use crate::support::{assert_has, eventually};
 
-pub fn a_feature_goes_from_request_to_branch(driver: &dyn Driver) {
-    let stage = Stage::new(&[driver], |_| None);
-    let feature = stage.start(&["--auto", "Paint the shed"]);
-    assert_eq!(stage.finish(&feature), [WORK.0]);
-
-    let mut roles: Vec<_> = stage.seen().iter().map(Seen::role).filter(|role| *role != Describe).collect();
-    roles.dedup();
-    assert_eq!(roles, [Inquire, Research, Plan, Implement, Review]);
-    assert!(stage.seen().iter().all(|seen| seen.agent == driver.name()));
-    assert!(stage.seen_by(Research).iter().all(|seen| !seen.body.to_string().contains("the shed")));
-    assert!(stage.jobs(&feature, Implement)[0]["output_tokens"].as_u64() > Some(0));
-    assert_eq!(stage.git(&["status", "--porcelain", "--ignored"]), "");
-}
-
-pub fn an_answer_resumes_the_conversation_that_asked(driver: &dyn Driver) {
-    let stage = Stage::casting(
-        driver,
-        &[Implement],
-        opening(Implement, [Move::work(), Move::ask("Which colour?", &["Red", "Blue"])]),
-    );
-    stage.configure("gates = []");
-    let feature = stage.start(&["--profile", "quick", "Add a file"]);
-    let question = stage.item(&feature, "question");
-    stage.assert_nothing_is_left();
-
-    stage.reply("answer", &question, &["Ochre"]);
-    assert_eq!(stage.finish(&feature), [WORK.0]);
-    let resumed = stage.resumption(Implement);
-    assert_has(&resumed.latest, "Ochre");
-    assert_has(&resumed.text, WORK.1);
-}
-
-pub fn a_command_runs_only_if_it_is_allowed(driver: &dyn Driver) {
-    let stage = Stage::casting(
-        driver,
-        &[Implement],
-        opening(Implement, ["touch allowed", "touch denied"].map(Move::shell)),
-    );
-    stage.configure("permissions = \"ask\"");
-    let feature = stage.start_quick();
-    for (command, verb, texts) in
-        [("touch allowed", "approve", &[][..]), ("touch denied", "reject", &["Not that."])]
-    {
-        let item = stage.item(&feature, "permission");
-        assert_eq!(item["permission"]["detail"], command);
-        stage.reply(verb, &item, texts);
-    }
-    assert_eq!(stage.finish(&feature), ["allowed", WORK.0]);
-    assert!(stage.seen_by(Implement).iter().any(|seen| seen.has("Not that.")));
-}
-
-/// Its editing tool is refused, and whatever its shell manages to write is undone.
-pub fn a_reviewer_changes_nothing(driver: &dyn Driver) {
-    let moves = [Move::write("edited", "Text"), Move::shell("touch touched"), Move::shell(HOLD)];
-    let stage = Stage::casting(driver, &[Review], opening(Review, moves));
-    stage.configure("permissions = \"allow\"");
-    let feature = stage.start_quick();
-    stage.holding();
-    let worktree = stage.show(&feature)["worktree"].as_str().unwrap().to_owned();
-    assert!(!Path::new(&worktree).join("edited").exists());
-
-    stage.release("hold");
-    assert_eq!(stage.finish(&feature), [WORK.0]);
-    assert_eq!(stage.git(&["-C", &worktree, "status", "--porcelain"]), "");
-}
-
-pub fn what_a_person_tells_is_heard(driver: &dyn Driver) {
-    const WORDS: &str = "Mind the gutter.";
-    let (stage, feature) = mid_tool(driver);
-    stage.run(&["tell", &feature, WORDS]).ok();
-    eventually("the runner has the words", || stage.run(&["log", &feature]).ok().find(WORDS));
-    stage.release("hold");
-    stage.finish(&feature);
-
-    assert_eq!(stage.seen_by(Implement).iter().any(|seen| seen.has(WORDS)), driver.hears_mid_turn());
-    assert_has(&stage.prompts(&feature, "review")[0], WORDS);
-}
-
-pub fn a_pause_ends_the_agent_and_keeps_its_conversation(driver: &dyn Driver) {
-    let (stage, feature) = mid_tool(driver);
-    stage.run(&["pause", &feature]).ok();
-    stage.wait(&feature, 5);
-    stage.assert_nothing_is_left();
-
-    stage.run(&["resume", &feature]).ok();
-    assert_goes_on_where_it_was(&stage, &feature);
-}
-
-pub fn an_agent_that_is_killed_mid_tool_is_resumed(driver: &dyn Driver) {
-    let (stage, feature) = mid_tool(driver);
-    kill(stage.agent_pid());
-    assert_goes_on_where_it_was(&stage, &feature);
+pub fn the_researcher_is_not_shown_the_request(driver: &dyn Driver) {
+    let stage = Stage::casting(driver, &[Research], |_| None);
+    stage.finish(&stage.start(&["--auto", "Paint the shed"]));
+    let seen = stage.seen_by(Research);
+    assert!(!seen.is_empty() && seen.iter().all(|seen| !seen.body.to_string().contains("the shed")));
 }
 
 pub fn a_lost_login_is_one_item_and_costs_no_attempt(driver: &dyn Driver) {
@@ -180,21 +92,6 @@ pub fn assert_goes_on_where_it_was(stage: &Stage, feature: &str) {
     assert_has(&resumed.latest, "cut short");
     assert_eq!(stage.jobs(feature, Implement).len(), 2);
     stage.assert_no_attempt_failed(feature);
-}
-
-/// cogway's own MCP server stands in for one of the user's.
-pub fn a_users_server_goes_to_the_chosen_roles(driver: &dyn Driver) {
-    let stage = Stage::casting(driver, &[Implement, Review], |_| None);
-    let command = json!(["sh", "-c", "test ${#KEY} = 10 && exec \"$0\" bridge review /none", COGWAY]);
-    stage.configure(&format!(
-        "[mcp.zanzibar]\ncommand = {command}\nroles = [\"review\"]\nenv.KEY = \"opensesame\""
-    ));
-    stage.finish(&stage.start_quick());
-
-    let is_offered = |role| stage.seen_by(role).iter().any(|seen| seen.body.to_string().contains("zanzibar"));
-    assert_eq!([is_offered(Implement), is_offered(Review)], [false, true]);
-    let stored = stage.command("grep").args(["-rl", "opensesame"]).arg(&stage.home).output().unwrap().stdout;
-    assert_eq!(String::from_utf8(stored).unwrap().trim(), stage.home.join("config.toml").to_str().unwrap());
 }
 
 pub fn a_reader_drives_a_browser_unasked(driver: &dyn Driver) {

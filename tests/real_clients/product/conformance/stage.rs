@@ -13,7 +13,7 @@ use crate::support::{Process, eventually};
 use crate::world::World;
 
 /// A command that runs until the test releases it. It is one of the repository's checks, so no mode asks
-/// about it, and its paths keep cogway from ever running it.
+/// about it, and with no baseline its paths keep cogway from ever running it.
 pub const HOLD: &str = "sh hold.sh";
 
 pub struct Stage {
@@ -34,7 +34,10 @@ impl Stage {
         let mut world = World::with_real_clients();
         let go = world.root.join("signals/hold.go");
         world.commit("hold.sh", &format!("until [ -e {go:?} ]; do sleep 0.1; done\n"));
-        world.commit(".cogway.toml", &format!("checks = [{{ run = {HOLD:?}, paths = [\"hold.sh\"] }}]\n"));
+        world.commit(
+            ".cogway.toml",
+            &format!("baseline = false\nchecks = [{{ run = {HOLD:?}, paths = [\"hold.sh\"] }}]\n"),
+        );
 
         let seen = Arc::new(Mutex::new(Vec::new()));
         let record = seen.clone();
