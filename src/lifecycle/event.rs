@@ -195,7 +195,8 @@ pub enum Fact {
     DocumentEdited {
         document: Submission,
     },
-    /// The pull request has its text already.
+    DescriptionClaimed,
+    /// The text that there is will do.
     DescriptionKept,
     Described {
         description: Arc<Description>,
@@ -314,6 +315,10 @@ pub enum Fact {
         state: FindingState,
     },
 
+    /// This comes first, since the forge may then refuse the pull request.
+    Pushed {
+        commit: Oid,
+    },
     Published {
         publication: Publication,
     },

@@ -34,6 +34,9 @@ pub enum Report {
         delivery: Delivery,
     },
     Observed(Observation),
+    Pushed {
+        commit: Oid,
+    },
     Finished(Outcome),
 }
 
@@ -143,6 +146,10 @@ pub enum Ending {
     Fault {
         error: Refusal,
     },
+    /// The forge has asked for a rest.
+    Throttled {
+        until: Option<Timestamp>,
+    },
     /// Something is in the way that only a person can move.
     Obstructed {
         error: Refusal,
@@ -245,7 +252,7 @@ impl Ending {
             Self::Stopped | Self::Parked | Self::Preempted | Self::OutOfBudget | Self::Unavailable { .. } => {
                 JobStatus::Stopped
             }
-            Self::Fault { .. } | Self::Obstructed { .. } => JobStatus::Failed,
+            Self::Fault { .. } | Self::Throttled { .. } | Self::Obstructed { .. } => JobStatus::Failed,
             Self::Lost => JobStatus::Lost,
             _ => JobStatus::Finished,
         }
@@ -288,6 +295,7 @@ impl Ending {
             Self::Inspected { .. } => "nothing to flag",
             Self::Preempted => "found the worktree changed",
             Self::Stopped => "stopped",
+            Self::Throttled { .. } => "the forge's rate limit is reached",
             Self::Lost => "lost",
             Self::Fault { error } | Self::Obstructed { error } => {
                 error.message.lines().next().unwrap_or_default()

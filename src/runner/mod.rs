@@ -22,6 +22,7 @@ use self::inbound::Inbound;
 pub use self::inbound::call_tool;
 use self::reporter::Reporter;
 use crate::config::{Home, UserSettings};
+use crate::forge::Throttled;
 use crate::git::Worktree;
 use crate::job::{Action, Folder, Spec, delivered};
 use crate::lifecycle::{Ending, Left, Outcome, Refusal, Report};
@@ -194,7 +195,9 @@ fn job_environment(spec: &Spec, folder: &Folder) -> Result<Environment> {
 
 /// A refusal is something that only a person can mend. Anything else is worth another try.
 fn failure(error: anyhow::Error) -> Ending {
-    if error.downcast_ref::<Refusal>().is_some() {
+    if let Some(&Throttled { until }) = error.downcast_ref() {
+        Ending::Throttled { until }
+    } else if error.downcast_ref::<Refusal>().is_some() {
         Ending::Obstructed { error: error.into() }
     } else {
         Ending::Fault { error: error.into() }

@@ -8,7 +8,7 @@ use crate::forge::{Forge, FoundPull, Issue, is_pull_reference};
 use crate::git::Repository;
 use crate::lifecycle::markdown::{code, fenced, join};
 use crate::lifecycle::payload::Description;
-use crate::lifecycle::{Adopted, Base, PullStanding, Refusal};
+use crate::lifecycle::{Adopted, Base, Publication, PullStanding, Refusal};
 use crate::process::Environment;
 
 pub struct Outside {
@@ -119,7 +119,9 @@ impl Outside {
             pushed: work.pushed,
             changed: work.changed,
             stat: work.stat,
-            pull: pull.as_ref().map(|pull| pull.number),
+            pull: pull
+                .as_ref()
+                .map(|pull| Publication::PullRequest { number: pull.number, url: pull.url.clone() }),
         });
         self.description = pull.map(|pull| Description { title: pull.title, body: pull.body });
         Ok(())

@@ -85,7 +85,7 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
 }
 
 fn open_critique(feature: &Feature) -> String {
-    let last = feature.documents.critiques.last().filter(|critique| critique.blocks());
+    let last = feature.documents.open_critique();
     section(
         "What the critics still object to",
         last.map(|it| markdown::objections(it, &[])).unwrap_or_default(),

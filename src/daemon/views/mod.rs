@@ -38,7 +38,7 @@ pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
         stacked_on: feature.following.stack.as_ref().map(|stack| stack.feature),
         pull: feature.following.state.as_ref().map(|state| pull(feature, state)),
         clashes: vec![],
-        pull_request: match &feature.publication {
+        pull_request: match feature.publication.as_ref().or_else(|| origin.adopted.as_ref()?.pull.as_ref()) {
             Some(Publication::PullRequest { url, .. }) => Some(url.clone()),
             _ => None,
         },

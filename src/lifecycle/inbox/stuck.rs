@@ -32,8 +32,10 @@ pub enum Cause {
     /// Checks fail on the base.
     Baseline,
     Secret,
-    /// CI is red again, after as many fixes as are made unasked.
+    /// CI is red, after as many fixes as are made unasked or after one that changed nothing.
     Ci,
+    /// The pull request was merged without some of the work.
+    LeftOut,
     NothingChanged,
     PredecessorCancelled {
         feature: FeatureId,
@@ -97,21 +99,23 @@ impl Cause {
             Self::Budget | Self::Tokens => vec![Raise],
             Self::Setup { .. } => vec![Retry, Change, Skip],
             Self::Teardown { .. } => vec![Retry, Skip],
+            Self::LeftOut => vec![],
             Self::Baseline => vec![Mend, Waive, Retry, Change],
             Self::Secret => vec![Retry, Waive, Drop],
             Self::NothingChanged | Self::Ci => vec![Retry],
             Self::PredecessorCancelled { .. } => vec![Skip],
         };
         remedies.retain(|remedy| match remedy {
+            Drop if feature.is_restoring_theirs() => false,
             Check | Drop => feature.effort.is_some() && !feature.is_over(),
             Change => self.failing_command(feature).is_some(),
             _ => true,
         });
         let broke_down = matches!(self, Self::Faults | Self::Obstructed { .. });
-        let is_rebasing = feature.effort.is_none()
-            && (feature.rebasing.going.is_some() || !feature.rebasing.wanted.is_empty());
-        let on_an_errand = feature.interruption.is_some() || is_rebasing || feature.phase == Phase::Published;
-        if feature.workspace.removal.is_some() || *self == Self::Ci || (broke_down && on_an_errand) {
+        let is_rebasing = feature.effort.is_none() && feature.next_rebase().is_some();
+        let may_rest = (is_rebasing || feature.phase == Phase::Published) && !feature.is_restoring_theirs();
+        let on_an_errand = broke_down && (feature.interruption.is_some() || may_rest);
+        if feature.workspace.removal.is_some() || on_an_errand || matches!(self, Self::Ci | Self::LeftOut) {
             remedies.push(Leave);
         }
         if !feature.is_over() {
@@ -143,6 +147,7 @@ impl Cause {
             Self::Setup { .. } => "The set-up command failed".to_owned(),
             Self::Teardown { .. } => "The teardown command failed".to_owned(),
             Self::Baseline => "The checks fail before any work is done".to_owned(),
+            Self::LeftOut => "It was merged on the forge without its latest work".to_owned(),
             Self::Secret => "The change holds what looks like a secret".to_owned(),
             Self::Ci => format!("CI is red, after {} tries at mending it", feature.following.ci_fixes),
             Self::NothingChanged => "Nothing was changed, so there is nothing to publish".to_owned(),
@@ -176,7 +181,13 @@ impl Cause {
                  the commit that added it, or revoke the secret and waive this.",
                 markdown::secrets(&feature.secrets())
             )),
-            Self::Ci => parts.push(markdown::ci_failures(feature.red_ci())),
+            Self::Ci => parts.extend([markdown::ci_failures(feature.red_ci())].into_iter().chain(last_word(feature))),
+            Self::LeftOut => parts.push(format!(
+                "The worktree is kept, and so is the branch {}. `cogway tasks {}` shows what was not finished. To go \
+                 on with it, start another feature.",
+                markdown::code(feature.workspace.branch.as_deref().unwrap_or_default()),
+                feature.id()
+            )),
             Self::NothingChanged => parts.extend(last_word(feature)),
             Self::Tokens => parts.push(format!(
                 "Agents that report no cost have used {} tokens. With `prices` in an agent's settings, later features count them in dollars.",

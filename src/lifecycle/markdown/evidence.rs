@@ -69,28 +69,36 @@ impl Feature {
         join(self.evidence.baseline.red.iter().map(|(command, (_, result))| failed_command(command, result)))
     }
 
-    /// The checks that passed before their tasks began: the active task's, or else those of all that are done.
+    /// What looks like proof and is none: of the active task, or else of all that are done.
     pub fn idle_checks(&self) -> Vec<String> {
-        let active = self.active_task();
-        let done =
-            self.graph.iter().filter(|task| active.is_none() && matches!(task.state, TaskState::Done { .. }));
-        let idle = active.into_iter().chain(done).filter(|task| task.was_green_before());
-        idle.filter_map(|task| {
-            let (id, check) = (&task.spec.id, code(task.spec.check.as_ref()?));
-            Some(format!(
-                "The check of task {id}, {check}, was already green before the work, so it proves nothing."
-            ))
-        })
-        .collect()
+        let active = self.active_task().zip(self.effort.as_ref().and_then(Effort::verification));
+        let done = self.landings.iter().filter(|_| self.effort.is_none());
+        let done = done.filter_map(|landing| Some((self.graph.get(&landing.task)?, &landing.proof)));
+        let mut doubts = Vec::new();
+        for (task, proof) in active.into_iter().chain(done) {
+            let (id, Inspection { new_tests, only_tests, .. }) = (&task.spec.id, &*proof.inspection);
+            if let Some(check) = task.spec.check.as_deref().filter(|_| task.was_green_before()).map(code) {
+                doubts.push(format!("The check of task {id}, {check}, was already green before the work, so it proves nothing."));
+            }
+            if *only_tests && !new_tests.is_empty() && task.source != TaskSource::Refactor {
+                let tests = paths(new_tests);
+                doubts.push(format!(
+                    "Task {id} changed no code, so its new tests ({tests}) pass without the change."
+                ));
+            }
+        }
+        doubts.dedup();
+        doubts
     }
 
     pub(super) fn screenshot_paths(&self) -> String {
         section("Screenshots", bullets(self.screenshots().map(|path| code(&path.display().to_string()))))
     }
 
-    /// Those of the latest trial that took any.
+    /// Those of the latest trial.
     fn screenshots(&self) -> impl Iterator<Item = &std::path::PathBuf> {
-        self.evidence.screenshots.get_max().into_iter().flat_map(|(_, files)| files)
+        let trial = self.jobs.iter().rfind(|job| job.work.role() == Some(Role::Qa));
+        trial.and_then(|job| self.evidence.screenshots.get(&job.id)).into_iter().flatten()
     }
 
     fn flagged(&self, review: &Review) -> String {
@@ -109,7 +117,13 @@ impl Feature {
         let flaky = flaky.collect::<std::collections::BTreeSet<_>>().into_iter();
         let flaky = flaky
             .map(|command| format!("{} is flaky: it failed and then passed on one tree.", code(command)));
-        bullets(files.chain(self.idle_checks()).chain(undone).chain(flaky))
+        let critique = self.documents.open_critique().into_iter().flat_map(|critique| &critique.findings);
+        let critique = critique.filter(|finding| finding.blocks());
+        let critique =
+            critique.map(|finding| format!("The plan's critics still objected: {}", finding.title));
+        let no_criteria = self.documents.plan.is_some() && self.documents.criteria().is_empty();
+        let no_criteria = no_criteria.then(|| "The plan set no acceptance criteria.".to_owned());
+        bullets(files.chain(self.idle_checks()).chain(undone).chain(flaky).chain(critique).chain(no_criteria))
     }
 
     /// The test changes that the reviewer noticed and cogway did not.
@@ -122,7 +136,7 @@ impl Feature {
     }
 
     fn waivers(&self) -> String {
-        let Evidence { baseline, waived_secrets, allowed_paths, .. } = &self.evidence;
+        let Evidence { baseline, waived_secrets, allowed_paths, withdrawn_checks, .. } = &self.evidence;
         let red = baseline.red.keys().filter(|_| baseline.waived);
         let red = red.map(|command| {
             format!("{} fails on the base. It was waived, and has not been run since.", code(command))
@@ -140,7 +154,16 @@ impl Feature {
         let overruled = overruled.map(|entry| {
             format!("The {} finding \"{}\" was overruled.", entry.finding.severity, entry.finding.title)
         });
-        bullets(red.chain(secrets).chain(paths).chain(overruled))
+        let accepted = self.landings.iter().filter(|landing| {
+            landing.proof.approval.iter().chain(&landing.proof.qa).any(|review| review.blocks())
+        });
+        let accepted =
+            accepted.map(|landing| format!("Task {} was accepted over an objection.", landing.task));
+        let in_use = self.required_checks();
+        let withdrawn = withdrawn_checks.iter().filter(|command| !in_use.contains(command));
+        let withdrawn =
+            withdrawn.map(|command| format!("The check {} was replaced or taken away.", code(command)));
+        bullets(red.chain(withdrawn).chain(secrets).chain(paths).chain(accepted).chain(overruled))
     }
 
     fn red_then_green(&self, landing: &Landing) -> Option<String> {
@@ -161,10 +184,16 @@ impl Feature {
             _ => None,
         };
         let tests = (landing.proof.new_tests_failed == Some(true)).then(|| {
-            let paths: Vec<_> = landing.proof.inspection.new_tests.iter().map(|path| code(path)).collect();
-            format!("the new tests ({}) fail on the code as it was", paths.join(", "))
+            format!(
+                "the new tests ({}) fail on the code as it was",
+                paths(&landing.proof.inspection.new_tests)
+            )
         });
         let proofs: Vec<_> = own.into_iter().chain(tests).collect();
         (!proofs.is_empty()).then(|| format!("Task {}: {}.", landing.task, proofs.join("; ")))
     }
+}
+
+fn paths(paths: &[String]) -> String {
+    paths.iter().map(|path| code(path)).collect::<Vec<_>>().join(", ")
 }

@@ -1,6 +1,6 @@
 //! Whether a payload is acceptable, decided from the job's spec alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub struct Contract {
     /// The files that an approval has to justify.
     pub flagged: BTreeSet<String>,
     /// What a person has overruled, by number, which may not be raised again.
-    pub overruled: BTreeMap<u32, Finding>,
+    pub overruled: Vec<(u32, Finding)>,
 }
 
 impl Contract {
@@ -46,7 +46,7 @@ impl Contract {
             continues: false,
             may_continue: false,
             flagged: BTreeSet::new(),
-            overruled: BTreeMap::new(),
+            overruled: vec![],
         }
     }
 
@@ -107,7 +107,7 @@ impl Contract {
         for finding in &review.findings {
             filled("findings.title", &finding.title)?;
             let mut overruled = self.overruled.iter();
-            if let Some((number, _)) = overruled.find(|(number, one)| finding.is_again(**number, one)) {
+            if let Some((number, _)) = overruled.find(|(number, one)| finding.is_again(*number, one)) {
                 return Err(format!("The person has overruled finding {number}. Leave it out."));
             }
         }

@@ -9,9 +9,12 @@ impl Feature {
         self.updated_at = at;
         match event.fact.clone() {
             Fact::Created { origin, settings } => *self = Self::new(origin, settings, at),
-            Fact::SettingsChanged { settings } | Fact::ScaffoldAdopted { settings } => {
-                self.settings = settings
+            Fact::SettingsChanged { settings } => {
+                let gone = self.settings.checks.iter().filter(|check| !settings.checks.contains(check));
+                self.evidence.withdrawn_checks.extend(gone.map(|check| check.run.clone()));
+                self.settings = settings;
             }
+            Fact::ScaffoldAdopted { settings } => self.settings = settings,
             Fact::PhaseEntered { phase } => self.begin_phase(phase),
             Fact::Paused => self.standing = Standing::Paused,
             Fact::Resumed => {
@@ -155,8 +158,10 @@ impl Feature {
                 }
                 self.documents.put(document);
             }
+            Fact::DescriptionClaimed => self.documents.description_is_a_persons = true,
             Fact::DescriptionKept => self.documents.progress = Progress::Delivered,
             Fact::Described { description } => {
+                self.documents.described_at = self.landings.len();
                 self.redraft(|documents| documents.description = Some(description));
             }
             Fact::ShortcutChosen { taken } => self.documents.shortcut = Some(taken),
@@ -186,6 +191,9 @@ impl Feature {
             }
             Fact::TaskReopened { task } => self.graph.update(&task, |task| task.reopened = true),
             Fact::TaskCheckChanged { task, check } => {
+                self.evidence
+                    .withdrawn_checks
+                    .extend(self.graph.get(&task).and_then(|it| it.spec.check.clone()));
                 self.graph
                     .update(&task, |task| (Arc::make_mut(&mut task.spec).check, task.before) = (check, None));
             }
@@ -229,7 +237,8 @@ impl Feature {
                 self.evidence.baseline.red.insert(command, (job, result));
             }
             Fact::BaselineRetried => {
-                self.evidence.baseline = Baseline { retried: true, ..Baseline::default() }
+                self.evidence.baseline = Baseline { retried: true, ..Baseline::default() };
+                self.evidence.failures.clear();
             }
             Fact::BaselineSettled { waived } => {
                 (self.evidence.baseline.settled, self.evidence.baseline.waived) = (true, waived);
@@ -258,9 +267,11 @@ impl Feature {
             Fact::PullSeen { state } => {
                 (self.following.state, self.following.outdated) = (Some(state), false)
             }
-            Fact::CiAnswered { fixing } => {
-                self.following.ci_answered = Some(self.head.commit.clone());
-                self.following.ci_fixes += u32::from(fixing);
+            Fact::Pushed { commit } => self.following.pushed = Some(commit),
+            Fact::CiAnswered { fixing: false } => self.following.ci_let_be = Some(self.head.commit.clone()),
+            Fact::CiAnswered { fixing: true } => {
+                self.following.ci_mended = Some(self.head.commit.clone());
+                self.following.ci_fixes += 1;
             }
             Fact::CommentTaken { discussion, remarks, task, by } => {
                 self.following.take(discussion, remarks, task, by)
@@ -301,7 +312,7 @@ impl Feature {
 
     pub(super) fn begin_phase(&mut self, phase: Phase) {
         self.phase = phase;
-        self.documents.begin_phase();
+        self.documents.begin(phase);
         (self.thread, self.seats) = Default::default();
         self.evidence.red_once = None;
     }

@@ -10,6 +10,10 @@ pub struct Documents {
     pub design: Option<Arc<Design>>,
     pub plan: Option<Arc<Plan>>,
     pub description: Option<Arc<Description>>,
+    /// How many tasks had landed when it was written.
+    pub described_at: usize,
+    /// A person has edited it, so it is not written anew when the work changes.
+    pub description_is_a_persons: bool,
     /// Whether the offer to skip research and planning was taken, once that is decided.
     pub shortcut: Option<bool>,
     /// How far the present phase's document has come.
@@ -46,10 +50,18 @@ pub enum Progress {
 }
 
 impl Documents {
+    /// A plan may reword and add to the design's criteria, but one that has fewer has left some out.
     pub fn criteria(&self) -> Vec<String> {
-        let planned = self.plan.as_ref().map(|plan| &plan.criteria).filter(|criteria| !criteria.is_empty());
-        let agreed = planned.or(self.design.as_ref().map(|design| &design.criteria));
-        agreed.into_iter().flatten().chain(&self.added_criteria).cloned().collect()
+        let planned = self.plan.as_ref().map_or(&[][..], |plan| &plan.criteria);
+        let designed = self.design.as_ref().map_or(&[][..], |design| &design.criteria);
+        let kept = if planned.len() < designed.len() { designed } else { &[] };
+        let own = planned.iter().filter(|criterion| !kept.contains(criterion));
+        kept.iter().chain(own).chain(&self.added_criteria).cloned().collect()
+    }
+
+    /// What the critics still held against the plan when their rounds ran out.
+    pub fn open_critique(&self) -> Option<&Review> {
+        self.critiques.last().map(Arc::as_ref).filter(|critique| critique.blocks())
     }
 
     /// Whether the planner has said that another part follows.
@@ -90,7 +102,7 @@ impl Documents {
         if phase <= Phase::Planning {
             (self.plan, self.added_criteria) = (None, vec![]);
         }
-        (self.refactor, self.wanted_refactors) = (None, vec![]);
+        self.refactor = None;
     }
 
     /// Whether the present phase has delivered a version already.
@@ -98,11 +110,13 @@ impl Documents {
         self.progress != Progress::Wanted || !self.replies.is_empty()
     }
 
-    pub(super) fn begin_phase(&mut self) {
+    pub(super) fn begin(&mut self, phase: Phase) {
         self.progress = Progress::Wanted;
         self.replies.clear();
         self.superseded = None;
-        (self.critiques, self.critics_done) = (vec![], false);
+        if phase <= Phase::Planning {
+            (self.critiques, self.critics_done) = (vec![], false);
+        }
     }
 }
 

@@ -154,6 +154,12 @@ impl Effort {
         }
     }
 
+    /// How often whoever sent the task back last has done so.
+    pub fn rounds(&self) -> usize {
+        let last = self.rejections.back().map(|round| round.by);
+        self.rejections.iter().filter(|round| Some(round.by) == last).count()
+    }
+
     pub fn commit(&self) -> Option<&Commit> {
         self.verification().map(|verification| &verification.commit)
     }

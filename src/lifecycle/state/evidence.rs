@@ -6,11 +6,14 @@ use super::*;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Evidence {
     passes: OrdSet<(Oid, String)>,
+    pub(super) failures: OrdSet<(Oid, String)>,
     pub runs: Vector<CheckRun>,
     /// A check that has failed once, and gets one more run before anyone is paid to mend it.
     pub red_once: Option<(Oid, String)>,
     /// Commands from agents that a person has agreed to run, or that the rules have let run and pass.
     pub approved_checks: OrdSet<String>,
+    /// Checks that a person has replaced, denied or taken away.
+    pub withdrawn_checks: OrdSet<String>,
     pub baseline: Baseline,
     /// The latest inspection of the whole change, and the base and head that it was of.
     inspected: Option<(Oid, Oid, Arc<Inspection>)>,
@@ -44,7 +47,7 @@ pub struct CheckRun {
     pub command: String,
     pub on: Subject,
     pub result: CommandResult,
-    /// It passed on a tree on which it had just failed.
+    /// It passed on a tree on which it had failed.
     pub flaky: bool,
 }
 
@@ -97,13 +100,18 @@ impl Evidence {
         let key = (tree.clone(), command.clone());
         let second_run = self.red_once.take().is_some_and(|red| red == key);
         let passed = result.exit.passed();
-        if passed && on != Subject::OldCode {
+        let flaky = passed && on != Subject::OldCode && self.failures.contains(&key);
+        if on == Subject::OldCode {
+            // What the command builds is now of the old code, until it has run again.
+            self.passes.remove(&key);
+        } else if passed {
             self.passes.insert(key);
             self.approved_checks.insert(command.clone());
-        } else if !second_run && matches!(on, Subject::Work | Subject::Base) {
-            self.red_once = Some(key);
+        } else {
+            self.failures.insert(key.clone());
+            self.red_once = (!second_run && on != Subject::Before).then_some(key);
         }
-        self.runs.push_back(CheckRun { job, tree, command, on, result, flaky: passed && second_run });
+        self.runs.push_back(CheckRun { job, tree, command, on, result, flaky });
     }
 
     pub(super) fn record_inspection(

@@ -12,8 +12,11 @@ pub struct Following {
     pub published: Option<(Oid, Option<String>)>,
     /// The remote branch's tip when it was last seen. A forced push is leased on this.
     pub pushed: Option<Oid>,
-    /// The commit whose red CI run has been dealt with.
-    pub ci_answered: Option<Oid>,
+    /// Commits that were published and then followed by others.
+    pub superseded: OrdSet<Oid>,
+    /// The commit whose red CI run has become a task, and the one whose run a person has let be.
+    pub ci_mended: Option<Oid>,
+    pub ci_let_be: Option<Oid>,
     pub ci_fixes: u32,
     /// The task that each remark has become.
     pub taken: OrdMap<String, TaskId>,
@@ -47,7 +50,7 @@ impl Feature {
 
     pub fn pull_number(&self) -> Option<u64> {
         let published = self.publication.as_ref().and_then(Publication::pull_number);
-        published.or_else(|| self.origin.adopted.as_ref()?.pull)
+        published.or_else(|| self.origin.adopted.as_ref()?.pull.as_ref()?.pull_number())
     }
 
     /// Whether the pull request's text is on the forge, where it is people's to edit.
@@ -66,12 +69,24 @@ impl Feature {
         self.following.state.as_ref().is_some_and(|state| state.standing == PullStanding::Closed)
     }
 
-    /// The failed jobs of a CI run on the published commit that nobody has dealt with.
+    pub fn was_merged_without_some_work(&self) -> bool {
+        let Some(state) =
+            self.following.state.as_ref().filter(|state| state.standing == PullStanding::Merged)
+        else {
+            return false;
+        };
+        let unpushed = !self.landings.is_empty() && self.following.pushed.as_ref() != Some(&self.head.commit);
+        let lags =
+            state.head != self.head.commit && (unpushed || self.following.superseded.contains(&state.head));
+        lags || self.graph.finished() < self.graph.total()
+    }
+
+    /// The failed jobs of a CI run on the published commit, unless a person has let it be.
     pub fn red_ci(&self) -> Vec<&CiJob> {
         let is_news = |state: &&Arc<PullState>| {
             state.head == self.head.commit
                 && state.ci_state() == Some(CiState::Failed)
-                && self.following.ci_answered.as_ref() != Some(&state.head)
+                && self.following.ci_let_be.as_ref() != Some(&state.head)
         };
         let jobs = self.following.state.iter().filter(is_news).flat_map(|state| &state.ci);
         jobs.filter(|job| job.state == CiState::Failed).collect()
@@ -89,6 +104,7 @@ impl Feature {
         }
         self.following.outdated =
             self.following.state.as_ref().is_some_and(|state| state.head != self.head.commit);
+        self.following.superseded.extend(self.following.published.take().map(|(commit, _)| commit));
         self.following.published = Some((self.head.commit.clone(), self.base_branch().cloned()));
         self.evidence.published_reviews = self.evidence.reviews.len();
         self.publication = Some(publication);

@@ -63,7 +63,7 @@ pub enum TaskSource {
 impl TaskSource {
     /// Whether a person asked for the task itself, so that it outlives a new plan.
     pub fn is_a_persons(self) -> bool {
-        matches!(self, Self::Person | Self::Tweak)
+        matches!(self, Self::Person | Self::Tweak | Self::Comment)
     }
 
     /// Whether the task only makes sense on the work as it stood when the task was made.

@@ -11,6 +11,7 @@ mod jobs;
 mod proof;
 mod rebase;
 mod rewind;
+mod scaffold;
 mod thread;
 mod work;
 mod workspace;
@@ -132,7 +133,7 @@ pub struct Adopted {
     pub pushed: Option<Oid>,
     pub changed: Vec<String>,
     pub stat: DiffStat,
-    pub pull: Option<u64>,
+    pub pull: Option<Publication>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -290,11 +291,6 @@ impl Feature {
         self.effort.as_ref().and_then(Effort::commit).map_or(&self.head, |commit| &commit.revision)
     }
 
-    /// Whether the active task is the first in a repository that had nothing.
-    pub fn is_scaffolding(&self) -> bool {
-        self.origin.from_nothing && self.landings.is_empty()
-    }
-
     /// Untracked paths that belong to the worktree and never to a commit.
     pub fn excluded_paths(&self) -> Vec<String> {
         self.settings.copy.iter().chain(&self.workspace.made_by_setup).cloned().collect()
@@ -307,6 +303,7 @@ impl Feature {
     /// Whether `command` may run as a check without going by the rules.
     pub fn is_vetted(&self, command: &str) -> bool {
         self.evidence.approved_checks.contains(command)
+            || self.is_scaffold_command(command)
             || self.settings.checks.iter().any(|check| check.run == command)
     }
 }

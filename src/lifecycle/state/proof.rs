@@ -49,7 +49,7 @@ impl Feature {
 
     /// The commands that must pass on [`Feature::tip`] for the work to go on.
     pub fn required_checks(&self) -> Vec<String> {
-        let (task, whole) = (self.active_task(), self.faces_final_checks());
+        let (task, whole, scaffold) = (self.active_task(), self.faces_final_checks(), self.scaffold_checks());
         let mends_base = task.is_some_and(|task| task.source == TaskSource::Baseline);
         let due = |check: &&Check| {
             let in_turn = whole || check.stage == CheckStage::Task;
@@ -60,7 +60,7 @@ impl Feature {
         let own = task.into_iter().flat_map(|task| self.graph.finished_with(task));
         let own = own.filter_map(|task| task.spec.check.as_ref());
         let earlier = whole.then(|| self.checks_of_done_tasks()).into_iter().flatten();
-        self.distinct_unwaived(own.chain(repository).chain(earlier))
+        self.distinct_unwaived(scaffold.iter().chain(own).chain(repository).chain(earlier))
     }
 
     /// Nothing but the final review follows a repair, so it has to pass the final checks itself.
@@ -71,7 +71,6 @@ impl Feature {
     /// Later work must not break what a task has shown to be true.
     pub fn checks_of_done_tasks(&self) -> impl Iterator<Item = &String> {
         let done = self.graph.iter().filter(|task| self.graph.status(task) == TaskStatus::Done);
-        // A group whose last task was dropped has never had its check run.
         done.filter_map(|task| task.spec.check.as_ref()).filter(|check| self.is_vetted(check))
     }
 
@@ -106,13 +105,17 @@ impl Feature {
 
     /// What whoever reviews the work next has to justify.
     pub fn flags(&self) -> BTreeSet<Flag> {
-        let idle: Vec<_> = match &self.effort {
-            Some(effort) => effort.verification().into_iter().flat_map(Verification::idle_tests).collect(),
-            None => self.landings.iter().flat_map(|landing| landing.proof.idle_tests()).collect(),
+        let proofs: Vec<_> = match &self.effort {
+            Some(effort) => effort.verification().into_iter().collect(),
+            None => self.landings.iter().map(|landing| &landing.proof).collect(),
         };
-        let idle =
-            idle.into_iter().map(|path| Flag { path: path.clone(), why: Suspicion::PassesWithoutChange });
-        self.inspection().into_iter().flat_map(|inspection| inspection.flags.clone()).chain(idle).collect()
+        let whole = self.inspection().map_or(&[][..], |inspection| &inspection.flags);
+        // A test that one task adds and a later one weakens is merely new to the whole change.
+        let on_the_way = proofs.iter().flat_map(|proof| &proof.inspection.flags);
+        let on_the_way = on_the_way.filter(|flag| whole.iter().all(|known| known.path != flag.path));
+        let idle = proofs.iter().flat_map(|proof| proof.idle_tests());
+        let idle = idle.map(|path| Flag { path: path.clone(), why: Suspicion::PassesWithoutChange });
+        whole.iter().chain(on_the_way).cloned().chain(idle).collect()
     }
 
     /// Those that no person has said to be harmless.

@@ -37,6 +37,20 @@ pub struct Rebase {
 }
 
 impl Feature {
+    /// Giving this up would have the next push erase others' commits, so it is never offered.
+    pub fn is_restoring_theirs(&self) -> bool {
+        self.next_rebase() == Some(Aim::Restore)
+            && (self.effort.is_none()
+                || self.rebasing.going.as_ref().is_some_and(|going| going.conflict.is_some()))
+    }
+
+    pub fn next_rebase(&self) -> Option<Aim> {
+        let Rebasing { wanted, going, theirs, theirs_held } = &self.rebasing;
+        // Others' commits were made on the finished work, so they go back once that is there again.
+        let restore = (*theirs_held < theirs.len() && self.phase >= Phase::Reviewing).then_some(Aim::Restore);
+        going.as_ref().map(|going| going.aim).or(restore).or(wanted.get_min().copied())
+    }
+
     pub(super) fn begin_rebase(&mut self, aim: Aim, replay: Arc<Replay>) {
         let (from, onto) = (self.head.commit.clone(), replay.head.clone());
         self.rebasing.wanted.remove(&aim);

@@ -86,9 +86,11 @@ impl Feature {
         }
         // A pull request keeps its text, which people may have edited.
         if self.pull_number().is_none() {
-            self.documents.description = None;
+            (self.documents.description, self.documents.description_is_a_persons) = (None, false);
         }
         self.documents.discard_from(phase);
+        // Even the same commit has new evidence to publish.
+        self.following.published = None;
         (self.last_handoff, self.implementer, self.rebasing.going) = (None, None, None);
         self.workspace.position = Position::from(&self.head);
         self.begin_phase(phase);
@@ -132,6 +134,17 @@ impl Feature {
 
     fn return_to(&mut self, earlier: Feature) {
         let present = std::mem::replace(self, earlier);
+        let asked_since = present
+            .graph
+            .iter()
+            .filter(|task| task.source.is_a_persons() && task.state != TaskState::Dropped);
+        let asked_since = asked_since.filter(|task| self.graph.get(&task.spec.id).is_none());
+        let alone =
+            |task: &Task| Arc::new(TaskSpec { parent: None, after: vec![], ..TaskSpec::clone(&task.spec) });
+        let asked_since: Vec<_> =
+            asked_since.map(|task| Task::pending(alone(task), task.source, None)).collect();
+        self.graph.rearrange(|tasks| tasks.extend(asked_since));
+        self.documents.wanted_refactors = present.documents.wanted_refactors;
         let Workspace { position, guard, .. } = self.workspace.clone();
         *self = Feature {
             settings: present.settings,
@@ -146,7 +159,10 @@ impl Feature {
             inbox: present.inbox,
             faults: present.faults,
             publication: present.publication,
-            following: present.following,
+            following: Following {
+                published: present.following.published.or(self.following.published.clone()),
+                ..present.following
+            },
             merging: present.merging,
             rebasing: Rebasing { theirs: present.rebasing.theirs, ..self.rebasing.clone() },
             ..self.clone()

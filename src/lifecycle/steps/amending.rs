@@ -90,6 +90,9 @@ impl Draft {
         self.refuse_if_over("change")?;
         let phase = self.editable_phase(name)?;
         let document = self.parse_edited(phase, text)?;
+        if phase == Phase::Publishing {
+            self.emit(Fact::DescriptionClaimed);
+        }
         match phase.authorship() {
             Some((author, _)) if phase == self.phase => self.on_submission(author, document),
             _ => self.emit(Fact::DocumentEdited { document }),
@@ -125,11 +128,18 @@ impl Draft {
     }
 
     fn drop_with_members(&mut self, id: &TaskId) -> Result<(), Refusal> {
-        self.unfinished(id)?;
+        if self.unfinished(id)?.source == TaskSource::Conflict && self.is_restoring_theirs() {
+            return Err(Refusal::new(format!(
+                "Task `{id}` puts back a colleague's commit, which the next push would erase."
+            ))
+            .hint(format!("Let it finish, or run `cogway rewind {} --undo`.", self.id())));
+        }
         let is_within = |task: &&Task| self.graph.lineage(task).any(|around| around.spec.id == *id);
         let members: Vec<_> = self.graph.iter().filter(is_within).cloned().collect();
         let pending = members.iter().filter(|task| task.state == TaskState::Pending);
-        self.emit(Fact::TasksDropped { tasks: pending.map(|task| task.spec.id.clone()).collect() });
+        let tasks: Vec<_> = pending.map(|task| task.spec.id.clone()).collect();
+        tasks.iter().for_each(|task| self.excuse(task));
+        self.emit(Fact::TasksDropped { tasks });
         if members.iter().any(|task| task.state == TaskState::Active) {
             self.interrupt(Interruption::Drop);
         }

@@ -21,13 +21,14 @@ impl Draft {
 
     /// Says whether something on the forge has called for work, or for a person.
     pub fn answer_the_forge(&mut self) -> bool {
-        if self.merging {
+        if self.merging || self.next_rebase().is_some() {
             return false;
         }
         if self.red_ci().is_empty() {
             return self.take_a_trusted_comment();
         }
-        if self.following.ci_fixes < self.settings.limits.ci_fixes {
+        let tried_in_vain = self.following.ci_mended.as_ref() == Some(&self.head.commit);
+        if self.following.ci_fixes < self.settings.limits.ci_fixes && !tried_in_vain {
             self.mend_ci();
         } else {
             self.get_stuck(Cause::Ci);

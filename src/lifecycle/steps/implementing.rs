@@ -123,14 +123,24 @@ impl Draft {
         let cause = match setback {
             Setback::Person { .. } => return,
             Setback::Blocked { .. } => Cause::Blocked,
-            Setback::Review { .. } if effort.rejections.len() >= limits.review_rounds as usize => {
-                Cause::ReviewRounds
-            }
+            Setback::Review { .. } if effort.rounds() >= limits.review_rounds as usize => Cause::ReviewRounds,
             _ if effort.attempts >= limits.attempts => Cause::Attempts,
             _ if effort.idle_turns >= limits.no_progress => Cause::NoProgress,
             _ => return,
         };
         self.get_stuck(cause);
+    }
+
+    /// Withdraws the checks that could only pass if someone did the dropped task's work after all.
+    pub fn excuse(&mut self, dropped: &TaskId) {
+        let Some(task) = self.graph.get(dropped).cloned() else { return };
+        let groups = self.graph.lineage(&task).skip(1).filter(|group| group.spec.check.is_some());
+        for group in groups.map(|group| group.spec.id.clone()).collect::<Vec<_>>() {
+            self.emit(Fact::TaskCheckChanged { task: group, check: None });
+        }
+        if task.source == TaskSource::Baseline {
+            self.emit(Fact::BaselineSettled { waived: true });
+        }
     }
 
     pub fn drop_task(&mut self) {
@@ -139,6 +149,7 @@ impl Draft {
         let task = self.active_id();
         let moot = self.findings.with(FindingState::Open).filter(|entry| entry.task == task);
         self.close_findings(moot.map(|entry| entry.number).collect(), FindingState::Overruled);
+        task.iter().for_each(|task| self.excuse(task));
         self.emit(Fact::TaskDropped);
         self.give_up_rebase();
         self.emit(Fact::WorktreeRewound { position: Position::from(&self.head) });

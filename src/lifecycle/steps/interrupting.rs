@@ -79,6 +79,7 @@ impl Draft {
         self.withdraw_items(|_| true);
         self.emit(Fact::InterruptionEnded);
         self.emit(Fact::Rewound { to, saved: rewind_ref(job) });
+        self.follow_scaffold();
         if !undoing {
             self.lift_guard_of_discarded_work();
         }
@@ -89,11 +90,15 @@ impl Draft {
     /// A person who has paused may be at work in the worktree, so then it stays.
     fn end_with_the_pull_request(&mut self) {
         self.withdraw_items(|_| true);
+        let (left_out, was_paused) = (self.was_merged_without_some_work(), self.standing == Standing::Paused);
         self.enter(Phase::Done);
-        match self.standing {
-            Standing::Paused => self.emit(Fact::Resumed),
-            _ if self.workspace.exists() => self.emit(Fact::RemovalRequested),
-            _ => {}
+        if was_paused {
+            self.emit(Fact::Resumed);
+        }
+        if left_out {
+            self.get_stuck(Cause::LeftOut);
+        } else if !was_paused && self.workspace.exists() {
+            self.emit(Fact::RemovalRequested);
         }
     }
 }

@@ -4,9 +4,12 @@ use super::*;
 
 impl Draft {
     pub fn publish(&mut self) {
+        let Documents { description, described_at, description_is_a_persons, .. } = &self.documents;
+        let is_current = description.is_some() && *described_at == self.landings.len();
+        let is_written = is_current || *description_is_a_persons || self.has_its_text();
         if !self.is_proven() {
             self.enter(Phase::Reviewing);
-        } else if self.documents.progress == Progress::Wanted && self.has_its_text() {
+        } else if is_written && !self.documents.has_draft() {
             self.emit(Fact::DescriptionKept);
         } else if self.merging || self.draft_document() {
             self.open_job(Work::Publish);

@@ -12,16 +12,11 @@ impl Draft {
             )));
         }
         self.emit(Fact::RebaseWanted { aim: Aim::Base });
-        // What waits at the gate is about to be replaced.
-        self.withdraw_items(|need| *need == Need::Gate { gate: Gate::Publish });
+        // What these are about is about to be replaced.
+        self.withdraw_items(|need| {
+            matches!(need, Need::Gate { gate: Gate::Publish } | Need::Stuck { cause: Cause::Ci })
+        });
         Ok(())
-    }
-
-    pub fn next_rebase(&self) -> Option<Aim> {
-        let Rebasing { wanted, going, theirs, theirs_held } = &self.rebasing;
-        // Others' commits were made on the finished work, so they go back once that is there again.
-        let restore = (*theirs_held < theirs.len() && self.phase >= Phase::Reviewing).then_some(Aim::Restore);
-        going.as_ref().map(|going| going.aim).or(restore).or(wanted.get_min().copied())
     }
 
     /// Says whether a rebase has taken the turn.
@@ -59,8 +54,11 @@ impl Draft {
         }
     }
 
+    /// The task that was dropped may have been a conflict's.
     pub fn give_up_rebase(&mut self) {
-        if let Some(aim) = self.rebasing.going.as_ref().map(|going| going.aim) {
+        if let Some(aim) =
+            self.rebasing.going.as_ref().filter(|going| going.conflict.is_some()).map(|going| going.aim)
+        {
             self.emit(Fact::RebaseDropped { aim });
         }
     }

@@ -4,6 +4,9 @@ use jiff::SignedDuration;
 
 use super::*;
 
+/// No forge's window is longer.
+const LONGEST_THROTTLE: SignedDuration = SignedDuration::from_hours(1);
+
 impl Draft {
     /// Reports from a job that is closed, and repeats of a report, change nothing.
     pub fn on_report(&mut self, id: JobId, report: Report) {
@@ -31,6 +34,9 @@ impl Draft {
             }
             (Report::PermissionWithdrawn { request }, _) => {
                 self.withdraw_items(|need| need.asker() == Some(&Asker::Job { job: id, request }));
+            }
+            (Report::Pushed { commit }, Work::Publish) if self.following.pushed.as_ref() != Some(&commit) => {
+                self.emit(Fact::Pushed { commit })
             }
             (Report::Observed(seen), _) => self.on_observed(&job, seen),
             (Report::Finished(outcome), _) => self.on_outcome(&job, outcome),
@@ -84,6 +90,13 @@ impl Draft {
                     self.emit(Fact::ConversationDropped);
                 }
                 self.on_fault(&work, error);
+            }
+            (work, Ending::Throttled { until }) => {
+                self.on_fault(&work, Refusal::new("The forge's rate limit is reached."));
+                let latest = self.now.checked_add(LONGEST_THROTTLE).unwrap_or(self.now);
+                if let Some(until) = until.filter(|_| self.inbox.cause().is_none() && !self.is_over()) {
+                    self.emit(Fact::Postponed { until: until.min(latest) });
+                }
             }
             (_, Ending::Obstructed { error }) => self.get_stuck(Cause::Obstructed { error }),
 

@@ -44,7 +44,9 @@ impl Draft {
         }
         self.emit(Fact::FeatureReviewed { by, review: review.clone() });
         match review.blocks() {
-            true if self.evidence.rejections().count() >= self.settings.limits.review_rounds as usize => {
+            true if self.evidence.rejections().filter(|round| round.by == by).count()
+                >= self.settings.limits.review_rounds as usize =>
+            {
                 self.get_stuck(Cause::ReviewRounds)
             }
             true => self.mend_last_review(),
@@ -58,7 +60,7 @@ impl Draft {
             severity: Severity::Blocker,
             title: "The product does not start".to_owned(),
             detail: format!(
-                "It has to answer on the port in `$COGWAY_PORT`, and keep running. {}",
+                "It has to answer on the port in `$COGWAY_PORT`, and keep running. If the command itself is wrong, only the person can change it, with `cogway set`. {}",
                 markdown::failed_command(self.settings.serve.as_deref().unwrap_or_default(), result)
             ),
             path: None,
@@ -75,16 +77,16 @@ impl Draft {
 
     /// Minor findings stay open, as nobody was asked to mend them.
     fn enter_findings(&mut self, by: Role, review: &Review) {
+        let earlier: Vec<_> = self.findings_before(by).cloned().collect();
+        // One that comes back with another weight is closed, and entered anew.
         let repeats = |finding: &Finding, entry: &Raised| {
-            finding.is_again(entry.number, &entry.finding) && (entry.finding.blocks() || !finding.blocks())
+            finding.is_again(entry.number, &entry.finding) && entry.finding.blocks() == finding.blocks()
         };
-        let (earlier, raised) = (self.findings_before(by).cloned().collect::<Vec<_>>(), &review.findings);
-        let stands =
-            |entry: &Raised| raised.iter().any(|finding| finding.blocks() && repeats(finding, entry));
+        let stands = |entry: &Raised| review.findings.iter().any(|finding| repeats(finding, entry));
         let fixed = earlier.iter().filter(|entry| entry.finding.blocks() && !stands(entry));
         self.close_findings(fixed.map(|entry| entry.number).collect(), FindingState::Fixed);
         let is_new = |finding: &&Finding| !earlier.iter().any(|entry| repeats(finding, entry));
-        self.raise_findings(Some(by), raised.iter().filter(is_new).cloned().collect());
+        self.raise_findings(Some(by), review.findings.iter().filter(is_new).cloned().collect());
     }
 
     pub fn raise_findings(&mut self, by: Option<Role>, findings: Vec<Finding>) {

@@ -2,11 +2,6 @@
 
 use super::*;
 
-/// What the scaffold of a new project is asked for, and what the feature then runs.
-const SETUP_SCRIPT: &str = "scripts/setup.sh";
-const CHECK_SCRIPT: &str = "scripts/check.sh";
-const SERVE_SCRIPT: &str = "scripts/serve.sh";
-
 impl Draft {
     pub fn verify(&mut self, task: &Task, verification: &Verification) {
         let (id, secrets) = (Some(task.spec.id.clone()), self.secrets());
@@ -14,10 +9,11 @@ impl Draft {
             if !self.send_back_once(task, Setback::Secret { secrets }) {
                 self.get_stuck(Cause::Secret);
             }
+        } else if self.has_untried_tests(task, verification) {
+            // First, so that what the checks leave in ignored folders is built from the commit.
+            self.try_new_tests(task, verification);
         } else if let Some(command) = self.next_unproven_check() {
             self.open_job(Work::Check { command, task: id, on: Subject::Work });
-        } else if self.has_untried_tests(task, verification) {
-            self.try_new_tests(task, verification);
         } else if verification.qa.is_none() && self.task_has_own_trial(task, verification) {
             self.call_agent(Role::Qa);
         } else if verification.approval.is_none() && self.task_has_own_review(task, verification) {
@@ -25,10 +21,11 @@ impl Draft {
         } else if !verification.gate_passed && self.settings.stops_at(Gate::Task) {
             self.stop_at_gate(Gate::Task);
         } else {
-            if self.is_scaffolding() {
-                self.adopt_scaffold(task, &verification.commit);
-            }
+            let was_scaffolding = self.is_scaffolding();
             self.emit(Fact::TaskDone);
+            if was_scaffolding {
+                self.follow_scaffold();
+            }
         }
     }
 
@@ -58,13 +55,10 @@ impl Draft {
         testable && verification.new_tests_failed.is_none() && !self.checks_for_new_tests().is_empty()
     }
 
-    /// A check that fails just as it did without the new tests says nothing about them.
     fn try_new_tests(&mut self, task: &Task, verification: &Verification) {
         let runs = &verification.on_old_code;
-        let failed = runs.iter().any(|(command, result)| {
-            let as_before = task.spec.check.as_ref() == Some(command) && task.before.as_ref() == Some(result);
-            !result.exit.passed() && !as_before
-        });
+        let failed =
+            runs.iter().any(|(command, result)| self.failed_for_the_new_tests(task, command, result));
         let untried =
             self.checks_for_new_tests().into_iter().find(|check| runs.iter().all(|(run, _)| run != check));
         if let Some(command) = untried.filter(|_| !failed) {
@@ -78,6 +72,20 @@ impl Draft {
         if failed || !self.send_back_once(task, Setback::IdleTests { paths }) {
             self.emit(Fact::NewTestsTried { failed });
         }
+    }
+
+    /// The task's own check may fail on the old code whatever the tests say. Its output is no guide,
+    /// since that has timings in it.
+    fn failed_for_the_new_tests(&self, task: &Task, command: &str, result: &CommandResult) -> bool {
+        let is_the_repositorys = self.settings.checks.iter().any(|check| check.run == command);
+        let green_without = is_the_repositorys || self.evidence.passed(&self.head.tree, command);
+        let tests = self.inspection().into_iter().flat_map(|inspection| &inspection.new_tests);
+        let mut names = tests.filter_map(|path| path.rsplit('/').next()?.split('.').next());
+        let names_one = names.any(|name| !name.is_empty() && command.contains(name));
+        let before = task.before.as_ref().filter(|_| !task.reopened);
+        let fails_differently =
+            before.is_some_and(|before| before.exit != result.exit || (names_one && before != result));
+        !result.exit.passed() && (green_without || fails_differently)
     }
 
     /// For what may be no fault. The implementer hears of it once, and if it insists, someone else judges.
@@ -119,14 +127,9 @@ impl Draft {
         self.graph.finished() + 1 == self.graph.total()
     }
 
-    fn adopt_scaffold(&mut self, task: &Task, commit: &Commit) {
-        let script = |path: &str| commit.changed.iter().any(|one| one == path).then(|| format!("sh {path}"));
-        let mut settings = Settings::clone(&self.settings);
-        settings.setup = settings.setup.or(script(SETUP_SCRIPT));
-        settings.serve = settings.serve.or(script(SERVE_SCRIPT));
-        let smoke = script(CHECK_SCRIPT).or(task.spec.check.clone());
-        let smoke = smoke.filter(|run| settings.checks.iter().all(|check| check.run != *run));
-        settings.checks.extend(smoke.map(|run| Check { run, paths: vec![], stage: CheckStage::Task }));
+    /// Gives the feature the commands of its scaffold, or takes them away if that has been rewound.
+    pub fn follow_scaffold(&mut self) {
+        let settings = self.settings_with_scaffold();
         if settings != *self.settings {
             self.emit(Fact::ScaffoldAdopted { settings: Arc::new(settings) });
             self.emit(Fact::SetupOutdated);

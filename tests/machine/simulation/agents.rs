@@ -34,6 +34,7 @@ impl World {
         }
         if role.writes() {
             self.edit_as_agent();
+            self.while_implementing();
         }
         if self.befalls(Trouble::Silent) {
             return Ending::Undelivered;

@@ -29,6 +29,12 @@ impl World {
         }
     }
 
+    pub fn while_implementing(&mut self) {
+        if self.feature.pull_number().is_some() && self.befalls(Trouble::Merged) {
+            (self.forge.ended, self.forge.has_news) = (Some(PullStanding::Merged), true);
+        }
+    }
+
     /// Someone does something there, whatever the feature is in the middle of.
     pub fn stir_the_forge(&mut self) {
         self.forge.has_news = true;

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use jiff::SignedDuration;
+
 use super::scenario::Trouble;
 use super::world::World;
 use crate::fixtures::*;
@@ -113,6 +115,9 @@ impl World {
             },
             None => self.attempt(&work, spec),
         };
+        if work == Work::Publish && self.repository.remote.as_ref() == Some(&spec.head) {
+            runner.reports.push_back(Report::Pushed { commit: spec.head.commit.clone() });
+        }
         let left = match work.settling() {
             Some(_) if self.repository.worktree.is_some() && self.befalls(Trouble::Unsettled) => unsettled(),
             _ => {
@@ -155,6 +160,9 @@ impl World {
                 Ending::MarkersRemain { paths: vec![] }
             }
             Work::Rebase if self.befalls(Trouble::Conflicts) => self.repository.replay(spec, true),
+            Work::Publish if self.befalls(Trouble::Unavailable) => {
+                Ending::Throttled { until: Some(START + SignedDuration::from_mins(9)) }
+            }
             Work::Publish => self.push(spec),
             Work::Check { .. } if self.befalls(Trouble::RedCheck) => exited(1),
             Work::Setup { .. } if self.befalls(Trouble::RedSetup) => exited(1),

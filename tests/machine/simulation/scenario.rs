@@ -44,6 +44,8 @@ pub enum Trouble {
     RedCi,
     Comments,
     Colleagues,
+    /// While the feature is at work again.
+    Merged,
 }
 
 /// The percentage for each trouble. Most are absent from any one run and a few never let up, since

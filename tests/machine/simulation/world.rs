@@ -23,7 +23,8 @@ pub struct World {
     now: Timestamp,
     pub feature: Feature,
     pub commons: Commons,
-    /// The events as they come back from storage.
+    /// Whether each event is written and read back, which takes a quarter of a run's time.
+    tries_storage: bool,
     pub log: Vec<Event>,
     pub repository: Repository,
     pub forge: Forge,
@@ -51,6 +52,7 @@ impl World {
             now: START,
             feature,
             commons: Commons::default(),
+            tries_storage: seed.is_multiple_of(4),
             log: vec![],
             repository,
             forge: Forge::default(),
@@ -116,10 +118,10 @@ impl World {
         self.offer_stand_ins();
         let free: Vec<_> =
             (0..self.runners.len()).filter(|&index| !self.is_held(&self.runners[index])).collect();
-        if let Some(index) = self.rng.choice(free) {
-            self.step_runner(index);
-        } else if self.forge.has_news {
+        if self.forge.has_news && (free.is_empty() || self.rng.u8(0..8) == 0) {
             self.look_at_the_forge();
+        } else if let Some(index) = self.rng.choice(free) {
+            self.step_runner(index);
         } else if let Some(deadline) =
             self.feature.wakes_at.into_iter().chain(self.commons.next_deadline()).min()
         {
@@ -198,8 +200,11 @@ impl World {
     pub fn commit(&mut self, events: Vec<Event>) {
         for event in events {
             self.feature.apply(&event);
-            self.log.push(Event { at: event.at, fact: stored(&event.fact) });
-            assert_eq!(self.log.last(), Some(&event), "Log: an event changed in storage.");
+            assert!(
+                !self.tries_storage || stored(&event.fact) == event.fact,
+                "Log: an event changed in storage."
+            );
+            self.log.push(event.clone());
             self.auditor.on_event(self.log.last().unwrap());
             if let Fact::JobOpened { job, work } = event.fact {
                 self.runners.push(Runner::new(job, work));

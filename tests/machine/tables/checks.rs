@@ -66,7 +66,7 @@ fn a_red_final_check_becomes_a_task_that_must_pass_it() {
 fn a_check_that_is_added_at_the_last_gate_still_runs() {
     let mut script = Script::quick(|settings| settings.gates = [Gate::Publish].into());
     script.run();
-    assert_eq!(script.configure(with_checks).reply(Reply::Approve).run(), "test, e2e, describe");
+    assert_eq!(script.configure(with_checks).reply(Reply::Approve).run(), "test, e2e");
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn a_later_round_has_the_earlier_findings_and_their_commit() {
     let mut script = Script::two_tasks(|_| {});
     let reviewed = script.reach("review_task t1").feature.tip().clone();
     let earlier = &script.end(rejected()).reach("review_task t1").effort().rejections[0];
-    assert_eq!((&earlier.commit.revision, earlier.review.findings.len()), (&reviewed, 1));
+    assert_eq!((&earlier.of.commit.revision, earlier.review.findings.len()), (&reviewed, 1));
 }
 
 #[test]

@@ -94,13 +94,20 @@ fn a_merge_on_the_forge_is_of_the_proven_commit_or_does_not_happen() {
 
 #[test]
 fn the_end_of_the_pull_request_ends_the_feature_whatever_it_is_doing() {
-    for (standing, word) in [(PullStanding::Merged, "is merged"), (PullStanding::Closed, "was closed")] {
+    for (standing, word, jobs) in [
+        (PullStanding::Merged, "is merged", "implement tweak1"),
+        (PullStanding::Closed, "was closed", "implement tweak1, remove the worktree"),
+    ] {
         let mut script = published(|_| {});
         script
             .input(Input::Tweak("Bolder.".into()))
             .reach("implement tweak1")
             .sees(|state| state.standing = standing);
-        assert_eq!(script.end(Ending::Stopped).run(), "implement tweak1, remove the worktree");
+        assert_eq!(script.end(Ending::Stopped).run(), jobs);
+        assert_eq!(
+            script.feature.inbox.cause(),
+            (standing == PullStanding::Merged).then_some(&Cause::LeftOut)
+        );
         assert!(script.refusal(Input::Rebase).contains(word));
     }
 }
@@ -122,4 +129,38 @@ fn a_stacked_feature_builds_on_the_one_below_until_that_is_merged() {
         (&script.feature.base, script.feature.base_branch()),
         (&script.repository.trunk, Some(&"main".into()))
     );
+}
+
+#[test]
+fn a_merge_on_the_forge_frees_the_worktree() {
+    let mut script = published(|_| {});
+    assert_eq!(script.sees(|state| state.standing = PullStanding::Merged).run(), "remove the worktree");
+}
+
+#[test]
+fn ci_that_a_fix_has_left_as_it_was_goes_to_a_person_who_may_rebase() {
+    let mut script = published(|_| {});
+    script.sees(|state| state.ci = ci(CiState::Failed)).reach("implement ci1");
+    assert_eq!(script.finish(handed_off(WorkStatus::Done), Left::Unchanged).run(), "review_task ci1");
+    assert_eq!(*script.cause(), Cause::Ci);
+    script.repository.move_trunk();
+    assert_eq!(script.input(Input::Rebase).run(), "rebase, review, publish");
+}
+
+#[test]
+fn a_throttled_step_waits_for_as_long_as_the_forge_says() {
+    let (mut script, until) = (Script::quick(|_| {}), START + jiff::SignedDuration::from_mins(20));
+    assert_eq!(
+        script.reach("publish").end(Ending::Throttled { until: Some(until) }).feature.wakes_at,
+        Some(until)
+    );
+}
+
+#[test]
+fn a_description_that_a_person_has_edited_is_not_written_again() {
+    let mut script = Script::quick(|settings| settings.gates = [Gate::Publish].into());
+    script.run();
+    script.reply(Reply::Edit { text: "# Mine\n\nMy words.".into() });
+    assert_eq!(script.input(Input::Tweak("Bolder.".into())).run(), "implement tweak1, review");
+    assert!(script.document("description").contains("My words."));
 }

@@ -93,3 +93,13 @@ fn the_first_task_from_nothing_gives_the_feature_its_check() {
     let mut script = Script::start(Some(plan), |origin, _| origin.from_nothing = true);
     assert!(script.run().contains("implement t2, smoke, review_task t2"));
 }
+
+#[test]
+fn nobody_is_made_to_build_what_a_person_has_dropped() {
+    let member = |id| TaskSpec { parent: Some("group".into()), ..task(id) };
+    let plan =
+        plan(vec![TaskSpec { check: Some("together".into()), ..task("group") }, member("a"), member("b")]);
+    let mut script = Script::start(Some(plan), |_, _| {});
+    assert!(!script.input(edit(TaskEdit::Drop("b".into()))).run().contains("together"));
+    assert!(script.document("evidence").contains("`together` was replaced or taken away"));
+}

@@ -67,7 +67,9 @@ fn a_check_that_was_green_before_is_shown_to_prove_nothing() {
 fn a_check_that_fails_as_it_did_without_the_new_tests_does_not_vouch_for_them() {
     let mut script = with_own_check(|_| {});
     script.reach("implement t1").editing(TEST).reach("own (new tests, old code)").end(exited(2));
-    assert!(script.run().starts_with("own (new tests, old code), test (new tests, old code), review"));
+    assert!(
+        script.run().starts_with("own (new tests, old code), test (new tests, old code), own, test, review")
+    );
     assert!(script.document("evidence").contains("(`tests/new.rs`) fail on the code as it was"));
 }
 
@@ -156,4 +158,32 @@ fn a_finding_stays_open_while_it_is_repeated_and_cannot_be_once_it_is_overruled(
     assert_eq!(states(&script), "fixed fixed overruled fixed");
     assert!(script.document("evidence").contains("\"Three\" was overruled"));
     assert!(script.refusal(Input::Overrule { finding: 1 }).contains("no open finding"));
+}
+
+#[test]
+fn dropping_the_task_that_mends_the_base_waives_its_checks() {
+    let mut script = with_own_check(|settings| settings.auto = true);
+    script.reach(ON_BASE).end(exited(1)).end(exited(1)).end(handed_off(WorkStatus::Blocked));
+    assert!(
+        script
+            .reply(answer(&["drop"]))
+            .run()
+            .ends_with("implement t1, own, review_task t1, review, describe, publish")
+    );
+    assert!(script.document("evidence").contains("It was waived"));
+}
+
+#[test]
+fn a_check_that_is_retried_until_it_passes_is_flaky() {
+    let mut script = Script::quick(with_checks);
+    let tree = script.reach("test").end(exited(1)).end(exited(1)).feature.workspace.position.clone();
+    script.finish(handed_off(WorkStatus::Done), Left::At(tree)).run();
+    assert!(script.document("evidence").contains("`test` is flaky"));
+}
+
+#[test]
+fn a_test_that_one_task_adds_and_the_next_guts_is_flagged_to_the_end() {
+    let mut script = Script::two_tasks(|settings| settings.review = ReviewScope::Final);
+    script.reach("implement t1").editing(TEST).reach("implement t2").editing(TEST).reach("review");
+    assert_eq!(script.feature.contract(Role::Review).flagged, ["tests/new.rs".to_owned()].into());
 }

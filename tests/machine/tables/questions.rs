@@ -110,7 +110,7 @@ fn approving_a_plan_approves_its_checks() {
 
 #[test]
 fn a_check_that_no_rule_allows_is_put_to_a_person() {
-    for (reply, next) in [(Reply::Approve, "own"), (Reply::reject("No.".into()), "review")] {
+    for (reply, next) in [(Reply::Approve, "own"), (Reply::reject("No.".into()), "inspect the change")] {
         let mut script = proposing_a_check(&[]);
         script.reach("own").end(Ending::NotPermitted);
         let asker = Asker::Check { task: "t1".into() };

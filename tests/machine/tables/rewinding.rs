@@ -92,3 +92,11 @@ fn a_colleagues_commit_outlives_a_rewind() {
     assert_eq!(script.repository.remote.as_ref(), Some(&script.feature.head));
     assert_ne!(version(&script.feature.head.tree, DOCS), 'a');
 }
+
+#[test]
+fn what_a_person_has_asked_for_since_a_rewind_outlives_its_undoing() {
+    let mut script = finished();
+    script.input(Input::Pause).input(Input::Rewind(Waypoint::Phase(Phase::Planning))).run();
+    script.input(Input::Tweak("Bolder.".into())).input(Input::Rewind(Waypoint::Undo)).input(Input::Resume);
+    assert!(script.run().contains("implement tweak1"));
+}

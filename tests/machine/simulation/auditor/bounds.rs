@@ -1,11 +1,13 @@
 //! Once a cap is met, no job is opened until a person has chosen a remedy.
 
+use std::collections::BTreeMap;
+
 use crate::fixtures::*;
 
 #[derive(Default)]
 pub struct Bounds {
     task: TaskCounts,
-    final_rejections: u32,
+    final_rejections: BTreeMap<Role, u32>,
     /// Jobs in a row that broke down.
     faults: u32,
     cap_met: Option<&'static str>,
@@ -14,7 +16,7 @@ pub struct Bounds {
 #[derive(Default)]
 struct TaskCounts {
     attempts: u32,
-    rejections: u32,
+    rejections: BTreeMap<Role, u32>,
     handoffs: u32,
     idle_turns: u32,
 }
@@ -39,13 +41,19 @@ impl Bounds {
             Fact::HandedOff { handoff } if handoff.status == WorkStatus::Continue => {
                 meet("handoffs", count(&mut self.task.handoffs, limits.handoffs));
             }
-            Fact::TaskReviewed { review, .. } if review.blocks() => {
-                meet("review_rounds", count(&mut self.task.rejections, limits.review_rounds));
+            Fact::TaskReviewed { review, by } if review.blocks() => {
+                meet(
+                    "review_rounds",
+                    count(self.task.rejections.entry(*by).or_default(), limits.review_rounds),
+                );
             }
-            Fact::FeatureReviewed { review, .. } if review.blocks() => {
-                meet("review_rounds", count(&mut self.final_rejections, limits.review_rounds));
+            Fact::FeatureReviewed { review, by } if review.blocks() => {
+                meet(
+                    "review_rounds",
+                    count(self.final_rejections.entry(*by).or_default(), limits.review_rounds),
+                );
             }
-            Fact::Published { .. } | Fact::Rewound { .. } => self.final_rejections = 0,
+            Fact::Published { .. } | Fact::Rewound { .. } => self.final_rejections.clear(),
             Fact::JobClosed { status: JobStatus::Lost, .. } if feature.jobs.open_ones().count() == 1 => {
                 meet("faults", count(&mut self.faults, limits.faults))
             }

@@ -11,8 +11,6 @@ pub struct Outside {
     allowed: BTreeSet<char>,
     /// A person is choosing comments in this very step.
     pub picking: bool,
-    /// A person has given up taking in a colleague's commit.
-    gave_up_theirs: bool,
     answered: BTreeSet<TaskId>,
 }
 
@@ -37,7 +35,6 @@ impl Outside {
                 assert!(!self.answered.contains(task), "Once only: a comment is answered twice.");
             }
             Fact::CommentAnswered { task } => drop(self.answered.insert(task.clone())),
-            Fact::RebaseDropped { aim: Aim::Restore } => self.gave_up_theirs = true,
             _ => {}
         }
     }
@@ -81,6 +78,6 @@ impl Outside {
 
     pub fn on_push(&self, replaced: Option<Revision>, spec: &Feature) {
         let kept = replaced.is_none_or(|tip| version(&tip.tree, DOCS) == version(&spec.head.tree, DOCS));
-        assert!(kept || self.gave_up_theirs, "Nothing lost: a push dropped a colleague's commit.");
+        assert!(kept, "Nothing lost: a push dropped a colleague's commit.");
     }
 }

@@ -50,6 +50,12 @@ impl Proof {
                 let seen = configured || self.vetted.contains(command);
                 assert!(seen || !feature.is_vetted(command), "Proof: no person has seen `{command}`.");
             }
+            Fact::TaskDropped | Fact::TasksDropped { .. }
+                if feature.graph.count_from(TaskSource::Baseline) > 0 =>
+            {
+                self.waived
+                    .extend(self.red_base.iter().filter(|check| feature.evidence.is_waived(check)).cloned());
+            }
             Fact::ScaffoldAdopted { settings } => {
                 self.vetted.extend(settings.checks.iter().map(|check| check.run.clone()))
             }
