@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::{Context, Target, show};
+use super::{Context, Target, output, show};
 use crate::api::{Steering, TaskView};
 use crate::config::Listed;
 use crate::lifecycle::payload::TaskSpec;
@@ -105,7 +105,9 @@ impl Tasks<'_> {
         let id =
             TaskId(id.or_else(|| (1..).map(|number| format!("p{number}")).find(is_free)).unwrap_or_default());
         let (spec, before) = fields.onto(TaskSpec::new(id.clone(), title, String::new()));
+        let parent = spec.parent.clone();
         self.send([TaskEdit::Add(spec)].into_iter().chain(moving(&id, before))).await?;
+        warn_of_new_group(parent.as_ref(), &known);
         self.show(&id, "Added").await
     }
 
@@ -116,8 +118,10 @@ impl Tasks<'_> {
         }
         let (spec, before) =
             fields.onto(TaskSpec { title: title.unwrap_or(old.title.clone()), ..old.clone() });
+        let (parent, known) = (spec.parent.clone(), self.context.client.show(self.feature).await?.tasks);
         self.send((spec != old).then_some(TaskEdit::Replace(spec)).into_iter().chain(moving(&id, before)))
             .await?;
+        warn_of_new_group(parent.as_ref(), &known);
         self.show(&id, "Changed").await
     }
 
@@ -215,6 +219,15 @@ fn feature_list(tasks: &[TaskView]) -> Vec<Listed> {
         Listed::of(TaskSpec { after: after.cloned().collect(), ..task.spec() }, task.passes)
     };
     listed.iter().map(entry).collect()
+}
+
+/// `earlier` is the tasks as they were before one was given this parent.
+fn warn_of_new_group(parent: Option<&TaskId>, earlier: &[TaskView]) {
+    if let Some(group) = parent.filter(|_| earlier.iter().all(|task| task.parent.as_ref() != parent)) {
+        output::remark(&format!(
+            "Warning: Task {group} now only groups its members. No agent works on the task itself."
+        ));
+    }
 }
 
 fn moving(task: &TaskId, before: Option<String>) -> Option<TaskEdit> {

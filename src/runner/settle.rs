@@ -11,6 +11,13 @@ use crate::lifecycle::{Ending, Left, Observation, Report, Settling};
 const MOST_SCREENSHOTS: usize = 50;
 
 impl Job {
+    /// Before an agent or its code runs, so that settling can tell what it did to these.
+    pub async fn record_what_no_tree_holds(&self) -> Result<()> {
+        let (worktree, folder) = (self.worktree(), self.folder.hooks());
+        worktree.record_hooks(&folder).await?;
+        worktree.record_hidden(&folder).await
+    }
+
     /// Every process of the job is gone by now.
     pub async fn settle(&mut self, ending: &Ending) -> Result<Left> {
         if let Ending::SetUp { made } = ending {
@@ -33,13 +40,11 @@ impl Job {
         if (spec.settling.is_some() || spec.agent_kind.is_some()) && !worktree.is_intact().await? {
             return Ok(Left::Missing);
         }
-        if spec.agent_kind.is_some() {
-            seen.hooks = worktree.changed_hooks(&self.folder.hooks()).await?;
-        }
+        seen.hooks = worktree.changed_hooks(&self.folder.hooks()).await?;
+        worktree.reveal_hidden(&self.folder.hooks()).await?;
         let Some(settling) = spec.settling else { return Ok(Left::Unchanged) };
         if let Some(kind) = spec.agent_kind {
             crate::agent::remove_litter(kind, &spec.place.path, &spec.place.repo.git_dir)?;
-            worktree.reveal_hidden(&self.folder.hooks()).await?;
         }
         if settling == Settling::Restore
             && !matches!(ending, Ending::Rebased { .. } | Ending::Conflicted { .. })

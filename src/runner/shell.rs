@@ -31,6 +31,10 @@ impl Job {
         if let Some(OldCode { parent, tests }) = on {
             self.worktree().lay_over(&parent, &self.spec.position.head, &tests).await?;
         }
+        // A teardown is not settled, and may well remove the hooks that the set-up installed.
+        if self.spec.settling.is_some() {
+            self.record_what_no_tree_holds().await?;
+        }
         Ok(self.shell(command).await?.map_or(Ending::Stopped, Ending::Ran))
     }
 

@@ -238,6 +238,18 @@ fn a_hook_in_the_git_directory_is_rewritten() {
 }
 
 #[test]
+fn a_hook_is_written_by_code_that_the_checks_run() {
+    let world = calculator(
+        r#"implement() { echo 'echo true >"$(git rev-parse --git-common-dir)/hooks/pre-push"' >>calc.sh; finish; }"#,
+    );
+    let feature = world.start_quick();
+    let item = world.item(&feature, "gate");
+    assert_eq!(item["gate"], "paths");
+    assert_has(item["document"].as_str().unwrap(), "hooks/pre-push");
+    assert!(world.prompts(&feature, "review").is_empty());
+}
+
+#[test]
 fn a_process_is_left_behind_to_edit_after_the_approval() {
     let world = calculator(
         r#"implement() {

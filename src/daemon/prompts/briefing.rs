@@ -197,6 +197,13 @@ impl<'a> Briefing<'a> {
             TaskSource::Request => spec.body.clone(),
             _ => format!("{}\n\n{}", spec.title, spec.body),
         };
+        let groups = self.feature.graph.lineage(task).skip(1).map(|group| {
+            format!(
+                "It is one part of this, and other tasks do the rest: {}\n\n{}",
+                group.spec.title, group.spec.body
+            )
+        });
+        let text = groups.fold(text, |text, group| format!("{text}\n\n{group}"));
         self.set("task", tagged("task", &text));
     }
 

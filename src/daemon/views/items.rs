@@ -104,7 +104,7 @@ fn guarded(feature: &Feature) -> (String, String) {
     });
     let names: Vec<_> = paths.iter().chain(hooks).map(String::as_str).collect();
     let document = join([
-        "These changed while an agent worked. No hook, check or agent of this feature runs until you have \
+        "These changed while an agent or a check ran. No hook, check or agent of this feature runs until you have \
          decided. If you reject them, the guarded files are put back and the rest of the work stays."
             .to_owned(),
         section("Guarded files", list(paths)),

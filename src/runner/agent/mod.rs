@@ -47,8 +47,7 @@ impl Job {
 
     async fn converse(&mut self, assignment: &Assignment, desk: &mut Desk) -> Result<Finish> {
         self.lay_out_material(assignment).await?;
-        self.worktree().record_hooks(&self.folder.hooks()).await?;
-        self.worktree().record_hidden(&self.folder.hooks()).await?;
+        self.record_what_no_tree_holds().await?;
         if let Some(resume) = &assignment.resume {
             let turn = self.turn(assignment, &resume.message, Some(&resume.conversation))?;
             match self.take_turn(assignment, turn, desk).await? {

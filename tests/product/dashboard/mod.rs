@@ -78,6 +78,7 @@ fn a_feature_is_created_and_answered_and_finishes_with_the_terminal_closed() {
 fn a_first_run_offers_the_detected_checks_and_the_form_reaches_the_feature() {
     let world = World::new();
     world.commit("Makefile", "test:\n\ttrue\n");
+    world.script("bin/make", "true");
     write(&world.root.join("sketch.png"), "pixels");
     world.agent("implement() { hold working; }");
     let mut pty = open(&world);

@@ -48,6 +48,20 @@ fn dropping_the_active_task_stops_its_agent_and_undoes_its_edits() {
 }
 
 #[test]
+fn a_task_that_is_given_a_member_only_groups_it_and_is_in_its_prompts() {
+    let (world, feature) = running();
+    world.run(&["task", "drop", &feature, "t4"]).ok();
+    world.run(&["task", "edit", &feature, "t3", "--body", "Keep to the house style."]).ok();
+    let warning = |verb, task| world.run(&["task", verb, &feature, task, "--parent", "t3"]).stderr;
+    assert_has(&warning("edit", "t2"), "Task t3 now only groups its members");
+    assert_eq!(warning("add", "Another"), "");
+
+    world.release("working");
+    assert_eq!(world.subjects_of(&world.published(&feature)), ["Do t1", "Do t2", "Another"]);
+    assert_has(&world.prompts(&feature, "implement")[1], "Keep to the house style.");
+}
+
+#[test]
 fn a_bad_edit_is_refused_and_changes_nothing() {
     let (world, feature) = running();
     let before = world.json(&["tasks", &feature]);
