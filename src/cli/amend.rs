@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{Context, Target, output};
+use super::{Context, Target, steer};
 use crate::api::Steering;
 
 #[derive(Args)]
@@ -18,6 +18,8 @@ pub struct AmendArgs {
 pub async fn run(context: &Context, args: AmendArgs, steering: fn(String) -> Steering) -> Result<()> {
     let summary = context.client.steer(context.find(&args.target).await?, steering(args.text)).await?;
     context.output.show(&summary, |summary| {
-        format!("Feature {} takes that up after its other tasks ({}).", summary.id, output::standing(summary))
+        let when =
+            if summary.tasks_finished + 1 < summary.tasks_total { ", after its other tasks" } else { "" };
+        format!("Feature {} takes that up{when}. {}", summary.id, steer::what_next(summary))
     })
 }

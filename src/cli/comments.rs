@@ -44,12 +44,16 @@ fn describe(feature: &FeatureView) -> String {
         feature.summary.pull.as_ref().map_or(0, |pull| pull.open_comments),
     ) {
         (true, _) => "There are no comments.".to_owned(),
-        (false, 0) => String::new(),
+        (false, open) if open == 0 || feature.summary.is_over() => String::new(),
         (false, _) => {
             format!("Make tasks of some with `cogway comments {} --take NUMBER…`.", feature.summary.id)
         }
     };
-    let parts = [output::table(ci)].into_iter().chain(feature.comments.iter().map(comment)).chain([closing]);
+    let summary = &feature.summary;
+    let heading = summary.pull_request.as_ref().zip(summary.pull.as_ref());
+    let heading = heading.map(|(url, pull)| format!("{url} ({})", pull.standing)).unwrap_or_default();
+    let parts =
+        [heading, output::table(ci)].into_iter().chain(feature.comments.iter().map(comment)).chain([closing]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 

@@ -204,7 +204,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Tweak(args) => amend::run(context, args, Steering::Tweak).await,
         Command::Refactor(args) => amend::run(context, args, Steering::Refactor).await,
         Command::Comments(args) => comments::run(context, args).await,
-        Command::Rebase(target) => steer::run(context, &target, Steering::Rebase).await,
+        Command::Rebase(target) => steer::rebase(context, &target).await,
         Command::Rewind(args) => rewind::run(context, args).await,
         Command::Merge(target) => steer::merge(context, &target).await,
         Command::Take(args) => take::run(context, args).await,

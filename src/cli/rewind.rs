@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args};
 
-use super::{Context, Target, output, wait};
+use super::{Context, Target, steer, wait};
 use crate::api::{FeatureSummary, Steering};
 use crate::lifecycle::{Refusal, Status, TaskId, Waypoint};
 
@@ -37,19 +37,32 @@ pub async fn run(context: &Context, args: RewindArgs) -> Result<()> {
             ))
         })?),
     };
+    let place = match &to {
+        Waypoint::Phase(phase) => format!("at the start of {phase}"),
+        Waypoint::Task(task) => format!("at the start of task {task}"),
+        Waypoint::Undo => "where it was before the last rewind".to_owned(),
+    };
     client.steer(id, Steering::Rewind { to, pause: args.pause }).await?;
     let is_over = |now: &FeatureSummary| {
         !(now.rewinding || now.status == Status::Paused) || !now.busy && now.wait.is_none()
     };
     let summary = wait::until(context, id, false, is_over).await?;
     match &summary.saved_before_rewind {
-        Some(saved) if summary.saved_before_rewind != before.summary.saved_before_rewind => context.output.show(&summary, |summary| {
-            format!(
-                "Feature {id} is back at {} ({}).\nThe work as it was is in {saved}, and `cogway rewind {id} --undo` returns to it.",
-                summary.phase,
-                output::standing(summary)
-            )
-        }),
-        _ => bail!(Refusal::new(format!("Feature {id} was not rewound: its present could not be saved.")).hint("`cogway inbox` says why.")),
+        Some(saved) if summary.saved_before_rewind != before.summary.saved_before_rewind => {
+            let kept =
+                format!("The work as it was is in {saved}; `cogway rewind {id} --undo` returns to it.");
+            context.output.show(&summary, |summary| {
+                format!("Feature {id} is back {place}. {}\n{kept}", steer::what_next(summary))
+            })
+        }
+        _ => {
+            let inbox = client.overview().await?.shared.inbox;
+            bail!(match inbox.iter().find(|item| item.feature == Some(id)) {
+                Some(item) => Refusal::new(format!("Feature {id} was not rewound. {}", item.title))
+                    .hint(format!("Run `cogway inbox {}`.", item.id)),
+                None => Refusal::new(format!("Feature {id} was not rewound: it ended first."))
+                    .hint(format!("Look at `cogway history {id}`.")),
+            })
+        }
     }
 }

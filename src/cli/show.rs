@@ -16,14 +16,20 @@ pub async fn run(context: &Context, target: &Target) -> Result<()> {
         let cost = markdown::cost(summary.cost_usd, summary.cost_complete);
         let gates: Vec<_> = feature.gates.iter().map(ToString::to_string).collect();
         let flags: Vec<_> = feature.flags.iter().map(|flag| format!("{}: {}", flag.path, flag.why)).collect();
+        let clashes = summary.clashes.iter().map(|clash| {
+            let rival = clash.with.map(|other| format!("feature {other}")).or(summary.base_branch.clone());
+            format!("with {}: {}", rival.unwrap_or_default(), text::line(&clash.paths.join(", "), 200))
+        });
+        let clashes = clashes.collect::<Vec<_>>().join("\n");
+        let outlook = text::outlook(&FeatureSummary { clashes: vec![], ..summary.clone() });
+        // A branch that is being worked on again is not ready, but a pull request stays where it is.
+        let result_stands = summary.phase == Phase::Published || summary.pull_request.is_some();
         let facts = fields([
             ("phase", Some(summary.phase.to_string())),
             ("status", Some(output::standing(summary))),
-            (
-                "result",
-                summary.publication.as_ref().filter(|_| summary.phase != Phase::Done).map(text::publication),
-            ),
-            ("outlook", Some(text::outlook(summary).join(", ")).filter(|words| !words.is_empty())),
+            ("result", summary.publication.as_ref().filter(|_| result_stands).map(text::publication)),
+            ("outlook", Some(outlook.join(", ")).filter(|words| !words.is_empty())),
+            ("conflicts", Some(clashes).filter(|lines| !lines.is_empty())),
             ("flagged", Some(flags.join("\n")).filter(|lines| !lines.is_empty())),
             ("repo", Some(summary.repo.display().to_string())),
             ("base", Some(base(summary))),

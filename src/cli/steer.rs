@@ -1,10 +1,10 @@
-//! `cogway pause`, `resume`, `cancel`, `tell`, `set` and `merge`.
+//! `cogway pause`, `resume`, `cancel`, `tell`, `set`, `rebase` and `merge`.
 
 use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Context, Target, output, wait};
-use crate::api::Steering;
+use crate::api::{FeatureSummary, Steering};
 use crate::lifecycle::{Phase, Refusal, Status};
 
 #[derive(Args)]
@@ -44,6 +44,27 @@ pub async fn tell(context: &Context, TellArgs { target, text }: TellArgs) -> Res
 pub async fn set(context: &Context, SetArgs { target, key, value }: SetArgs) -> Result<()> {
     let summary = context.client.set(context.find(&target).await?, key.clone(), value).await?;
     context.output.show(&summary, |summary| format!("Changed {key} for feature {}.", summary.id))
+}
+
+pub async fn rebase(context: &Context, target: &Target) -> Result<()> {
+    let summary = context.client.steer(context.find(target).await?, Steering::Rebase).await?;
+    context.output.show(&summary, |summary| {
+        format!(
+            "If {} has moved, feature {} will be rebased onto it, checked and reviewed. {}",
+            summary.base_branch.as_deref().unwrap_or("its base"),
+            summary.id,
+            what_next(summary)
+        )
+    })
+}
+
+/// What to do about work that has just been asked for.
+pub fn what_next(feature: &FeatureSummary) -> String {
+    match feature.status {
+        Status::Paused => format!("It is paused until `cogway resume {}`.", feature.id),
+        Status::NeedsYou => "First it needs you: see `cogway inbox`.".to_owned(),
+        _ => format!("Watch it with `cogway wait {}`.", feature.id),
+    }
 }
 
 /// Waits for the merge, which takes a rebase, the checks and a review if the base has moved.

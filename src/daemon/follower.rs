@@ -49,7 +49,12 @@ pub async fn follow_for_ever(handle: Handle) -> Result<(), Refusal> {
             let next = rota.next();
             tokio::select! {
                 update = updates.recv() => match update {
-                    Ok(Update::Feature(feature)) => rota.note(&feature, Instant::now()),
+                    Ok(Update::Feature(feature)) => {
+                        rota.note(&feature, Instant::now());
+                        if feature.is_over() {
+                            show_trouble(&handle, feature.id, None);
+                        }
+                    }
                     Ok(_) => {}
                     Err(RecvError::Lagged(_)) => break,
                     Err(RecvError::Closed) => return Ok(()),
@@ -83,17 +88,22 @@ pub async fn look(handle: &Handle, id: FeatureId) -> Result<bool> {
     .await;
     let trouble =
         seen.as_ref().err().map(|error| format!("Cannot follow the pull request of feature {id}: {error:#}"));
+    show_trouble(handle, id, trouble);
+    let state = seen?;
+    let is_news = known != Some(&state);
+    handle.ask(move |core| core.decide(id, Input::PullSeen(Arc::new(state)))).await?;
+    Ok(is_news)
+}
+
+fn show_trouble(handle: &Handle, id: FeatureId, trouble: Option<String>) {
     handle.tell(move |core| {
-        let before = match trouble.clone() {
+        let is_followed = core.ledger.summaries.get(&id).is_some_and(|feature| !feature.is_over());
+        let before = match trouble.clone().filter(|_| is_followed) {
             Some(trouble) => core.unreachable.insert(id, trouble),
             None => core.unreachable.remove(&id),
         };
         core.stirred |= before != trouble;
     });
-    let state = seen?;
-    let is_news = known != Some(&state);
-    handle.ask(move |core| core.decide(id, Input::PullSeen(Arc::new(state)))).await?;
-    Ok(is_news)
 }
 
 impl Rota {
@@ -119,12 +129,7 @@ impl Rota {
 
     fn looked(&mut self, feature: FeatureId, looked: &Result<bool>, now: Instant) {
         let throttled = looked.as_ref().err().and_then(|error| error.downcast_ref::<Throttled>());
-        let rest = throttled.map(|throttled| {
-            let stated =
-                throttled.until.and_then(|until| until.duration_since(Timestamp::now()).try_into().ok());
-            stated.unwrap_or(LONGEST_PAUSE_DURING_CI).clamp(GAP, Duration::from_hours(1))
-        });
-        self.not_before = Some(now + rest.unwrap_or(GAP));
+        self.not_before = Some(now + throttled.map_or(GAP, Throttled::rest));
         if let Some(turn) = self.turns.get_mut(&feature) {
             let longest = if turn.ci_running { LONGEST_PAUSE_DURING_CI } else { LONGEST_PAUSE };
             turn.pause =

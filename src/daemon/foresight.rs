@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::Mutex;
 use tokio::sync::broadcast::error::RecvError;
+use tokio::time::{MissedTickBehavior, interval};
 
 use super::core::Handle;
 use crate::api::{Clash, FeatureSummary, Update};
@@ -16,6 +18,7 @@ use crate::process::Environment;
 
 /// Pairs grow with the square, so only so many of a repository's latest features are compared.
 const MOST_COMPARED: usize = 40;
+const BETWEEN_ROUNDS: Duration = Duration::from_mins(1);
 
 #[derive(Clone)]
 pub struct Foresight {
@@ -36,12 +39,23 @@ impl Foresight {
         Self { handle, memory: Arc::default() }
     }
 
-    /// Looks again whenever a feature gains a commit or ends. Nothing else that cogway does moves a branch.
+    /// Looks again whenever a feature gains a commit or ends, and now and then for what the user has moved.
     pub async fn look_for_ever(self) -> Result<(), Refusal> {
-        let mut updates = self.handle.ask(|core| Ok(core.board.subscribe())).await?;
-        let mut heads = BTreeMap::new();
+        let (overview, mut updates) =
+            self.handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
+        let in_flight = overview.features.into_iter().filter(is_in_flight);
+        let mut heads: BTreeMap<_, _> = in_flight.map(|feature| (feature.id, feature.head)).collect();
+        let mut rounds = interval(BETWEEN_ROUNDS);
+        rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let moved = match updates.recv().await {
+            let update = tokio::select! {
+                update = updates.recv() => update,
+                _ = rounds.tick(), if !heads.is_empty() => {
+                    self.look().await?;
+                    continue;
+                }
+            };
+            let moved = match update {
                 Ok(Update::Feature(feature)) if is_in_flight(&feature) => {
                     heads.insert(feature.id, feature.head.clone()) != Some(feature.head)
                 }

@@ -21,6 +21,8 @@ mod site;
 mod tests;
 mod transport;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use jiff::Timestamp;
 pub use neutralize::neutralize;
@@ -74,9 +76,18 @@ pub enum Merged {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("The forge's rate limit is reached")]
+#[error("The forge's rate limit is reached{}", until.map(|at| format!(", until {at:.0}")).unwrap_or_default())]
 pub struct Throttled {
     pub until: Option<Timestamp>,
+}
+
+impl Throttled {
+    /// How long to leave the forge alone. Its clock may be off, so its word is taken only within bounds.
+    pub fn rest(&self) -> Duration {
+        let stated =
+            self.until.map(|until| until.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+        stated.unwrap_or(Duration::from_mins(2)).clamp(Duration::from_secs(5), Duration::from_hours(1))
+    }
 }
 
 /// Evaluates `$call` with `$backend` as the forge's own.

@@ -34,6 +34,16 @@ impl Repository {
         Ok((base, warnings))
     }
 
+    /// The local branch that has a default branch's usual name.
+    pub async fn usual_default(&self) -> Result<Option<&'static str>> {
+        for branch in USUAL_DEFAULTS {
+            if self.git.find(&branch_ref(branch)).await?.is_some() {
+                return Ok(Some(branch));
+            }
+        }
+        Ok(None)
+    }
+
     async fn default_base(&self, warnings: &mut Vec<String>) -> Result<Base> {
         if let Some(base) = self.upstream_base(warnings).await? {
             return Ok(base);

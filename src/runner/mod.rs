@@ -125,12 +125,9 @@ impl Job {
             Action::Publish { route, branch, seen, proposal } => {
                 self.publish(route, &branch, seen, proposal).await
             }
-            Action::Reply { route, number, discussion, key, text } => self
-                .known_forge(&route)
-                .await?
-                .reply(number, &discussion, &key, &text)
-                .await
-                .map(|()| Ending::Done),
+            Action::Reply { route, number, discussion, key, text } => {
+                self.reply(&route, number, &discussion, &key, &text).await
+            }
             Action::MergePull { route, number, method } => self.merge_pull(&route, number, method).await,
             Action::Remove => self.worktree().remove().await.map(|()| Ending::Done),
             Action::Settle => Ok(Ending::Done),

@@ -1,5 +1,6 @@
 //! The real binary, daemon, SQLite and git, driven as a user would, with shell scripts for agents.
 
+mod afterwards;
 mod cheats;
 mod claims;
 mod commands;

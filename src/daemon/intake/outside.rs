@@ -32,6 +32,15 @@ impl Outside {
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let (mut base, mut base_warnings) = repository.choose_base(new.base.as_deref()).await?;
+        // With no remote to name a default, the base is whatever is checked out: often the very work to adopt.
+        if new.base.is_none()
+            && new.adopt.is_some()
+            && base.branch == new.adopt
+            && base.remote.is_none()
+            && let Some(usual) = repository.usual_default().await?
+        {
+            (base, base_warnings) = repository.choose_base(Some(usual)).await?;
+        }
         let (mut push_remote, mut forge) = (None, None);
         if let Some(remote) = &base.remote {
             let pushed_to = push_remote.insert(repository.push_remote(remote).await?);
@@ -89,16 +98,23 @@ impl Outside {
         (self.title, self.issue) = (Some(issue.title), Some(issue.reference));
     }
 
+    fn refuse_the_base(&self, branch: &str) -> Result<()> {
+        ensure!(
+            self.base.branch.as_deref() != Some(branch),
+            Refusal::new(format!("`{branch}` is the base itself."))
+                .hint("Adopt a branch that is to be merged into it, or name another base with --base.")
+        );
+        Ok(())
+    }
+
     async fn adopt(&mut self, repository: &Repository, name: &str, pull: Option<FoundPull>) -> Result<()> {
         let branch = pull.as_ref().map_or(name, |pull| &pull.head_branch);
+        self.refuse_the_base(branch)?;
         let work = repository
             .adopt(branch, self.push_remote.as_deref(), pull.is_some(), &self.base.revision.commit)
             .await?;
-        ensure!(
-            self.base.branch.as_ref() != Some(&work.branch),
-            Refusal::new(format!("`{}` is the base itself.", work.branch))
-                .hint("Adopt a branch that is to be merged into it.")
-        );
+        // It may have been named with its remote.
+        self.refuse_the_base(&work.branch)?;
         let lead = format!(
             "The work on the branch {} was begun elsewhere. This is what it says of itself.",
             code(&work.branch)

@@ -73,7 +73,7 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
             let evidence = feature.document("evidence").unwrap_or_default();
             (
                 format!("Ready to publish: +{added} −{removed}{unchecked}"),
-                join([current, "---".to_owned(), evidence]),
+                join([current, "---".to_owned(), evidence, section("Commits", commits(feature))]),
             )
         }
         (Gate::Paths, _) => guarded(feature),
@@ -82,6 +82,17 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
         _ => (format!("Approve the {gate}"), current),
     };
     (title, Ask::Gate { gate, document, changes, task })
+}
+
+fn commits(feature: &Feature) -> String {
+    let adopted = feature.origin.adopted.iter().map(|adopted| {
+        format!("Those of {}, up to {}", markdown::code(&adopted.branch), adopted.head.commit.short())
+    });
+    let own = feature.landings.iter().filter_map(|landing| {
+        let (made, task) = (&landing.proof.commit.revision, feature.graph.get(&landing.task)?);
+        (*made != landing.parent).then(|| format!("{} {}", made.commit.short(), task.spec.title))
+    });
+    markdown::bullets(adopted.chain(own))
 }
 
 fn open_critique(feature: &Feature) -> String {

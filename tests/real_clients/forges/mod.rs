@@ -6,7 +6,7 @@ mod scenarios;
 
 use cogway::lifecycle::{CiState, PullStanding};
 pub use gitea::Gitea;
-pub use mock::{GitHub, GitLab};
+pub use mock::{Dialect, GitHub, GitLab, Mishap, Mock};
 
 use crate::world::World;
 

@@ -8,6 +8,7 @@ mod journey;
 mod options;
 mod recovery;
 mod relay;
+mod story;
 
 use serde_json::{Value, json};
 

@@ -37,6 +37,14 @@ impl Gitea {
         pages.take_while(|items| !items.is_empty()).flatten().collect()
     }
 
+    /// Opens a pull request to `main` as a person would, and gives its number.
+    pub fn open_pull(&self, branch: &str, title: &str, body: &str) -> u64 {
+        let fields = json!({"head": branch, "base": "main", "title": title, "body": body});
+        eventually("Gitea has seen the branch", || {
+            SERVER.try_call(VIEWER, "POST", &self.path("/pulls"), fields.clone()).1["number"].as_u64()
+        })
+    }
+
     /// Has cogway's own account begin a review, and leave it unsubmitted.
     pub fn begin_review(&self, number: u64, path: &str, line: u32, text: &str) {
         let fields = json!({"event": "PENDING", "body": "Unfinished", "comments": [{"path": path, "new_position": line, "body": text}]});

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::records::{Note, Obstacle, Place, Pull, Records};
 use super::wire::{Answer, Request};
-use super::{Dialect, FORK, PROJECT, QUOTA_RENEWED, VIEWER, github_graph};
+use super::{Dialect, FORK, PROJECT, VIEWER, github_graph};
 use crate::world::{World, write};
 
 /// The one host that `gh` speaks plain HTTP to.
@@ -64,7 +64,7 @@ impl Dialect for GitHubDialect {
         answer.unwrap_or_else(|| Answer::error(404, "Not Found"))
     }
 
-    fn throttled(request: &Request) -> Answer {
+    fn throttled(request: &Request, until: i64) -> Answer {
         let message = "API rate limit exceeded";
         let answer = match &request.parts()[..] {
             ["graphql"] => {
@@ -72,7 +72,7 @@ impl Dialect for GitHubDialect {
             }
             _ => Answer::error(403, message),
         };
-        answer.with("X-RateLimit-Remaining", 0).with("X-RateLimit-Reset", QUOTA_RENEWED)
+        answer.with("X-RateLimit-Remaining", 0).with("X-RateLimit-Reset", until)
     }
 }
 

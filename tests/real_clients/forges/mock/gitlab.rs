@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::records::{Note, Obstacle, Place, Pull, Records, Run, Thread};
 use super::wire::{Answer, Request};
-use super::{Dialect, FORK, PROJECT, QUOTA_RENEWED, VIEWER};
+use super::{Dialect, FORK, PROJECT, VIEWER};
 use crate::world::World;
 
 pub struct GitLabDialect;
@@ -51,10 +51,8 @@ impl Dialect for GitLabDialect {
         answer.unwrap_or_else(|| Answer::error(404, "404 Not Found"))
     }
 
-    fn throttled(_: &Request) -> Answer {
-        Answer::text(429, "Retry later\n")
-            .with("RateLimit-Remaining", 0)
-            .with("RateLimit-Reset", QUOTA_RENEWED)
+    fn throttled(_: &Request, until: i64) -> Answer {
+        Answer::text(429, "Retry later\n").with("RateLimit-Remaining", 0).with("RateLimit-Reset", until)
     }
 }
 

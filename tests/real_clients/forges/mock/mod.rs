@@ -27,8 +27,6 @@ const PROJECT: &str = "test/project";
 const FORK: &str = "fork/project";
 /// The account of whoever has a token.
 const VIEWER: &str = "viewer";
-/// When a used-up quota is renewed, in seconds since 1970.
-pub const QUOTA_RENEWED: i64 = 4_000_000_000;
 
 pub trait Dialect: 'static {
     /// Points the world's program at a new listener. Also gives the address of the forge's pages.
@@ -37,7 +35,7 @@ pub trait Dialect: 'static {
     fn pull_page(site: &str, number: u64) -> String;
     fn issue_page(site: &str, number: u64) -> String;
     fn answer(records: &mut Records, request: &Request) -> Answer;
-    fn throttled(request: &Request) -> Answer;
+    fn throttled(request: &Request, until: i64) -> Answer;
 }
 
 pub struct Mock<D> {
@@ -55,7 +53,8 @@ struct State {
 
 #[derive(Clone, Copy)]
 pub enum Mishap {
-    Throttled,
+    /// The quota is used up, and is renewed at this second since 1970.
+    Throttled(i64),
     /// The request takes effect and its answer is lost, as when the client is killed.
     AnswerLost,
 }
@@ -66,7 +65,7 @@ impl State {
         self.mishap.iter_mut().for_each(|(passing, _)| *passing -= 1);
         self.requests.push(request.clone());
         match mishap {
-            Some((_, Mishap::Throttled)) => D::throttled(&request),
+            Some((_, Mishap::Throttled(until))) => D::throttled(&request, until),
             Some((_, Mishap::AnswerLost)) => {
                 D::answer(&mut self.records, &request);
                 Answer::text(502, "<html>Bad Gateway</html>")

@@ -5,14 +5,16 @@ use cogway::lifecycle::{CiState, PullStanding};
 use jiff::Timestamp;
 
 use super::*;
-use crate::forges::mock::{Dialect, Mishap, Mock, QUOTA_RENEWED};
+use crate::forges::{Dialect, Mishap, Mock};
+
+const QUOTA_RENEWED: i64 = 4_000_000_000;
 
 pub fn being_throttled_says_until_when(scene: Scene<Mock<impl Dialect>>) {
     let (forge, head) = (&scene.forge, scene.tip(BRANCH));
     scene.host.set_status(&head.0, "test", CiState::Failed, "It broke.");
     let throttle_each_request = |call: &dyn Fn() -> Result<()>| {
         for passing in 0.. {
-            scene.host.after(passing, Mishap::Throttled);
+            scene.host.after(passing, Mishap::Throttled(QUOTA_RENEWED));
             let result = call();
             if scene.host.call_off_mishap() {
                 return result.unwrap();
