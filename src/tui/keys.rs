@@ -33,6 +33,7 @@ pub enum Scope {
     Docs,
     Diff,
     Checks,
+    Review,
     #[strum(to_string = "New feature")]
     Form,
     Writing,
@@ -40,6 +41,7 @@ pub enum Scope {
     Finding,
     #[strum(to_string = "Switching gates")]
     Switches,
+    Rewinding,
     Confirming,
     Help,
     #[strum(to_string = "Any dialog")]
@@ -72,6 +74,11 @@ pub enum Action {
     Gates,
     Budget,
     Merge,
+    Tweak,
+    Refactor,
+    Rebase,
+    Rewind,
+    UndoRewind,
     Cancel,
     RemoveWorktree,
 
@@ -99,6 +106,9 @@ pub enum Action {
     Follow,
     TaskDiff,
 
+    /// Asks for a change to what a tab shows.
+    Ask(Change),
+
     Submit,
     Decline,
     Enter,
@@ -115,6 +125,19 @@ pub enum Action {
     Pick(usize),
     /// A row of the tab or dialog itself.
     Point(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Add,
+    Edit,
+    Raise,
+    Lower,
+    Drop,
+    Rewind,
+    TakeComments,
+    Overrule,
+    Refresh,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +158,7 @@ pub enum Tab {
     Docs,
     Diff,
     Checks,
+    Review,
     History,
 }
 
@@ -173,14 +197,19 @@ bindings! {
         ["/"] Filter, "filter", "Filter the list";
     }
     Feature {
-        ["m"] Merge, "merge", "Merge the branch";
+        ["m"] Merge, "merge", "Merge the branch or the pull request";
         ["P"] Resume, "resume", "Resume";
         ["t"] Tell, "tell", "Tell the agent something";
         ["p"] Pause, "pause", "Pause";
         ["w"] Take, "take", "Take over in the worktree";
+        ["+"] Tweak, "tweak", "Tweak: ask for one small change";
         ["R"] Try, "", "Try it: run the serve command";
         ["s"] Gates, "", "Switch gates on and off";
         ["$"] Budget, "", "Change the budget";
+        [] Refactor, "", "Refactor: restructure, with a plan first";
+        ["B"] Rebase, "", "Rebase on the base branch";
+        ["<"] Rewind, "", "Rewind to a phase";
+        [">"] UndoRewind, "", "Undo the last rewind";
         ["x"] Cancel, "", "Cancel the feature";
         [] RemoveWorktree, "", "Remove the worktree";
     }
@@ -195,6 +224,7 @@ bindings! {
         ["O"] Show(Tab::Docs), "", "Show the documents";
         ["D"] Show(Tab::Diff), "", "Show the diff";
         ["C"] Show(Tab::Checks), "", "Show the checks";
+        ["V"] Show(Tab::Review), "", "Show comments and findings";
         ["H"] Show(Tab::History), "", "Show the history";
     }
     Moving {
@@ -223,17 +253,24 @@ bindings! {
         ["N"] NewerMatch, "newer", "Find a newer match";
         ["f"] Follow, "follow", "Follow the latest job";
         ["["] Previous, "earlier job", "Show the job before";
-        ["]"] Next, "", "Show the job after";
+        ["]"] Next, "later", "Show the job after";
         ["/"] Search, "search", "Search the transcript";
         ["z"] Fold, "fold", "Unfold or fold tool calls";
         ["i"] Prompt, "prompt", "Show or hide the job's prompt";
     }
     Tasks {
-        ["enter"] TaskDiff, "its diff", "Show the task's diff";
+        ["enter"] TaskDiff, "diff", "Show the task's diff";
+        ["A"] Ask(Change::Add), "add", "Add a task";
+        ["e"] Ask(Change::Edit), "edit", "Edit the task in your editor";
+        ["d"] Ask(Change::Drop), "drop", "Drop the task";
+        ["K"] Ask(Change::Raise), "up", "Move the task up";
+        ["J"] Ask(Change::Lower), "down", "Move the task down";
+        ["r"] Ask(Change::Rewind), "rewind", "Rewind to just before the task";
     }
     Docs {
         ["["] Previous, "previous", "Show the document before";
         ["]"] Next, "next document", "Show the document after";
+        ["e"] Ask(Change::Edit), "edit", "Edit this document in your editor";
     }
     Diff {
         ["J" "}"] NextFile, "next file", "Go to the next file";
@@ -242,8 +279,14 @@ bindings! {
         ["["] Previous, "", "Show the change of the task before";
     }
     Checks {
-        ["["] Previous, "earlier run", "Show the run before";
-        ["]"] Next, "later run", "Show the run after";
+        ["["] Previous, "previous", "Show the result above";
+        ["]"] Next, "next result", "Show the result below";
+    }
+    Review {
+        ["space"] Toggle, "pick", "Pick the comment, or put it back";
+        ["enter"] Ask(Change::TakeComments), "make tasks", "Make tasks of the picked comments";
+        ["o"] Ask(Change::Overrule), "overrule", "Overrule the finding";
+        ["r"] Ask(Change::Refresh), "refresh", "Refresh from the forge";
     }
     Form {
         ["ctrl-s"] Submit, "start", "Start the feature";
@@ -263,6 +306,11 @@ bindings! {
     Switches {
         ["space"] Toggle, "switch", "Switch the gate";
         ["enter"] Submit, "save", "Save";
+    }
+    Rewinding {
+        ["y"] Submit, "rewind", "Rewind to the marked place";
+        ["space"] Toggle, "pause there", "Choose whether to pause there";
+        ["n"] Close, "", "Do not rewind";
     }
     Confirming {
         ["y"] Submit, "yes", "Yes";

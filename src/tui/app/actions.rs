@@ -3,16 +3,17 @@
 use strum::VariantArray;
 
 use super::*;
-use crate::api::Steering;
-use crate::lifecycle::Publication;
 use crate::tui::keys::{Motion, Pane};
 use crate::tui::paint::Field;
-use crate::tui::views::{Confirm, Outcome, Palette, Prompt, Switches};
+use crate::tui::views::{Confirm, Outcome, Palette};
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
         if let Some(dialog) = self.dialog.take() {
             return self.act_in_dialog(dialog, action);
+        }
+        if let Some(outcome) = self.summary().and_then(|feature| steering::steer(feature, action)) {
+            return self.follow(outcome, Source::Key);
         }
         match action {
             Action::NextItem => self.open_next_item(),
@@ -44,9 +45,7 @@ impl App {
                 self.tabs.diff.show(task.map(|task| task.id.clone()));
                 self.show(Tab::Diff);
             }
-            Action::Tell | Action::Budget | Action::Gates | Action::Take | Action::Try => self.steer(action),
-            Action::Pause | Action::Resume | Action::Merge | Action::Cancel => self.steer(action),
-            Action::RemoveWorktree => self.steer(action),
+            Action::Ask(change) => self.change_in_tab(change),
             _ if self.tab() == Tab::Inbox && self.opened.is_some() => self.answer(action),
             _ => self.act_in_tab(action),
         }
@@ -143,54 +142,10 @@ impl App {
                 self.dialog = Some(Dialog::Prompt(prompt));
             }
             Outcome::Confirm(confirm) => self.dialog = Some(Dialog::Confirm(confirm)),
-            Outcome::Edit(item) => self.effects.push(Effect::Draft(item)),
+            Outcome::Open(dialog) => self.dialog = Some(dialog),
+            Outcome::Do(effect) => self.effects.push(effect),
             Outcome::Say(note) => self.toast = Some(Toast::Note(note.to_owned())),
         }
-    }
-
-    fn steer(&mut self, action: Action) {
-        let Some(feature) = self.summary() else { return };
-        let (id, name) = (feature.id, format!("{} {}", feature.id, feature.title));
-        let confirm = |verb: &str, consequence: String, steering| {
-            let effect = Effect::Send(Order { command: Command::Steer(id, steering), source: Source::Key });
-            Outcome::Confirm(Confirm::new(format!("{verb} {name}?"), consequence, effect))
-        };
-        let outcome = match action {
-            Action::Take => return self.effects.push(Effect::HandOver("take", id)),
-            Action::Try => return self.effects.push(Effect::HandOver("try", id)),
-            Action::Gates => return self.dialog = Some(Dialog::Switches(Switches::new(id))),
-            Action::Pause => Outcome::Send(Command::Steer(id, Steering::Pause)),
-            Action::Resume => Outcome::Send(Command::Steer(id, Steering::Resume)),
-            Action::Tell => {
-                let about = "A running agent hears it now. Otherwise the next one does.";
-                Outcome::Ask(Prompt::new(Purpose::Tell(id), format!("Tell {name}"), about))
-            }
-            Action::Budget => {
-                let about = format!("In dollars. It is {} now.", feature.budget_usd);
-                Outcome::Ask(Prompt::new(Purpose::Budget(id), format!("Budget of {name}"), about))
-            }
-            Action::Merge => {
-                let base = feature.base_branch.as_deref().unwrap_or("its base");
-                let what = match feature.publication {
-                    Some(Publication::PullRequest { number, .. }) => {
-                        format!("The work of pull request #{number}")
-                    }
-                    _ => "Its branch".to_owned(),
-                };
-                let unchecked = if feature.has_checks { "" } else { crate::lifecycle::markdown::NO_CHECKS };
-                confirm("Merge", format!("{what} lands on {base}. {unchecked}"), Steering::Merge)
-            }
-            Action::Cancel => confirm(
-                "Cancel",
-                "Its agents are stopped, and it cannot be resumed.".to_owned(),
-                Steering::Cancel,
-            ),
-            _ => {
-                let consequence = "What is in it is saved in a checkpoint first, but for ignored files.";
-                confirm("Remove the worktree of", consequence.to_owned(), Steering::RemoveWorktree)
-            }
-        };
-        self.follow(outcome, Source::Key);
     }
 
     fn quit(&mut self) {

@@ -3,10 +3,10 @@
 use crossterm::event::{KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
+use super::steering::can_steer;
 use super::*;
 use crate::api::Ask;
-use crate::lifecycle::{Phase, Status};
-use crate::tui::keys::{self, Binding, Motion, Pane, Scope};
+use crate::tui::keys::{self, Binding, Change, Motion, Pane, Scope};
 use crate::tui::views::Scene;
 
 const ROWS_PER_NOTCH: usize = 3;
@@ -103,6 +103,7 @@ impl App {
             Tab::Docs => Some(Scope::Docs),
             Tab::Diff => Some(Scope::Diff),
             Tab::Checks => Some(Scope::Checks),
+            Tab::Review => Some(Scope::Review),
             Tab::History => None,
         };
         narrowest.into_iter().chain([Scope::Tabs, Scope::Global, Scope::Feature, Scope::Moving]).collect()
@@ -115,6 +116,9 @@ impl App {
                 self.answering.get(&item.id).is_some_and(|answering| answering.offers(action, item))
             }),
             (Scope::Live, action) => self.tabs.live.offers(action),
+            (Scope::Tasks | Scope::Docs | Scope::Review, action) => {
+                self.feature().is_some_and(|feature| self.tabs.get(self.tab()).offers(action, feature))
+            }
             (Scope::List, Action::Open) => self.selected.is_some(),
             (Scope::List, Action::Filter) => !self.board.features.is_empty(),
             (Scope::Tabs, Action::Open) => {
@@ -142,26 +146,19 @@ impl App {
         }
     }
 
+    pub(super) fn change_in_tab(&mut self, change: Change) {
+        let (tab, query) = (self.tab(), self.summary().map(|feature| Query::Feature(feature.id)));
+        if let Some(feature) = query.and_then(|query| self.cache.feature(&query).ready()) {
+            let outcome = self.tabs.get_mut(tab).change(change, feature);
+            self.follow(outcome, Source::Key);
+        }
+    }
+
     fn scroll(&mut self, pane: Pane, motion: Motion) {
         let shown = self.item().filter(|_| self.tab() == Tab::Inbox).map(|item| item.id);
         match shown.and_then(|id| self.answering.get_mut(&id)) {
             Some(answering) => answering.scroll(pane, motion),
             None => self.act_in_tab(Action::Move(motion)),
         }
-    }
-}
-
-fn can_steer(feature: &FeatureSummary, action: Action) -> bool {
-    let over = feature.phase == Phase::Done || feature.status == Status::Cancelled;
-    let published = feature.phase == Phase::Published;
-    match action {
-        Action::RemoveWorktree => feature.worktree.is_some() && (over || published),
-        _ if over => false,
-        Action::Merge => published && feature.status == Status::Idle,
-        Action::Resume => feature.status == Status::Paused,
-        Action::Pause => feature.status != Status::Paused && !views::is_at_rest(feature),
-        Action::Tell => !views::is_at_rest(feature),
-        Action::Take | Action::Try => feature.worktree.is_some(),
-        _ => true,
     }
 }

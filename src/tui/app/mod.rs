@@ -2,9 +2,11 @@
 //! after either, carry out [`App::effects`].
 
 mod actions;
+mod editing;
 mod input;
 mod news;
 mod orders;
+mod steering;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -23,6 +25,7 @@ use super::paint::{Canvas, Pager};
 use super::views::{self, Answering, Dialog, Form, Purpose, Tabs};
 use crate::api::{Created, FeatureSummary, FeatureView, ItemView, Update};
 use crate::lifecycle::{Editable, FeatureId, ItemId, Refusal};
+pub use editing::{Draft, Paper};
 use news::Bell;
 pub use news::Toast;
 pub use orders::{Command, Order, Source};
@@ -40,7 +43,7 @@ pub enum Event {
     Drafted(Draft),
     /// The editor has closed on a changed document, which `file` keeps until it is accepted.
     Edited {
-        item: ItemId,
+        paper: Paper,
         text: String,
         file: PathBuf,
     },
@@ -51,20 +54,14 @@ pub enum Event {
 pub enum Effect {
     Fetch(Fetch),
     Send(Order),
-    /// Fetches the document at a gate, for editing.
-    Draft(ItemId),
+    /// Fetches a text, for editing.
+    Draft(Paper),
     Edit(Draft),
     /// Runs one of cogway's own commands on a feature, with the terminal handed over.
     HandOver(&'static str, FeatureId),
     Ring(String),
     Suspend,
     Quit,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Draft {
-    pub item: ItemId,
-    pub editable: Editable,
 }
 
 /// What does not change while the dashboard is open.
@@ -150,11 +147,8 @@ impl App {
             Event::Disconnected(why) => self.link = Link::Down(why),
             Event::Fetched(fetch, reply) => self.on_fetched(&fetch, reply),
             Event::Done(order, result) => self.on_done(order, result),
-            Event::Drafted(draft) if self.opened == Some(draft.item) && self.dialog.is_none() => {
-                self.effects.push(Effect::Edit(draft));
-            }
-            Event::Drafted(_) => {}
-            Event::Edited { item, text, file } => self.on_edited(item, text, file),
+            Event::Drafted(draft) => self.on_drafted(draft),
+            Event::Edited { paper, text, file } => self.on_edited(paper, text, file),
             Event::Said(toast) => self.toast = Some(toast),
         }
         self.ring_if_due();

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::api::{NewFeature, Steering};
-use crate::lifecycle::Reply;
+use crate::lifecycle::payload::TaskSpec;
+use crate::lifecycle::{Reply, TaskEdit, TaskId};
 use crate::tui::cache::Loading;
 use crate::tui::views::{Confirm, Outcome, Prompt};
 
@@ -17,6 +18,7 @@ pub enum Command {
     Respond(ItemId, Reply),
     Steer(FeatureId, Steering),
     Set(FeatureId, &'static str, String),
+    Refresh(FeatureId),
     Create { new: Box<NewFeature>, adopt_proposal: bool },
 }
 
@@ -52,6 +54,9 @@ impl App {
                     self.send(command, Source::Key);
                 }
             }
+            (Dialog::Rewind(rewind), Action::Submit) => {
+                rewind.command().into_iter().for_each(|command| self.send(command, Source::Key))
+            }
             (Dialog::Confirm(confirm), Action::Submit) => self.carry_out(*confirm.yes),
             (Dialog::Confirm(confirm), Action::Decline) => {
                 confirm.no.into_iter().for_each(|no| self.carry_out(*no))
@@ -84,6 +89,9 @@ impl App {
             _ if self.is_sending(&source) => return self.dialog = Some(Dialog::Prompt(prompt)),
             Purpose::Tell(id) => Ok(Outcome::Send(Command::Steer(*id, Steering::Tell(text)))),
             Purpose::Budget(id) => Ok(Outcome::Send(Command::Set(*id, "budget", text))),
+            Purpose::Tweak(id) => Ok(Outcome::Send(Command::Steer(*id, Steering::Tweak(text)))),
+            Purpose::Refactor(id) => Ok(Outcome::Send(Command::Steer(*id, Steering::Refactor(text)))),
+            Purpose::NewTask(id) => Ok(Outcome::Send(Command::Steer(*id, new_task(&text)))),
             Purpose::Item(id, words) => match self.board.item(*id) {
                 Some(item) => self.answering.entry(*id).or_default().take_words(*words, text, item),
                 None => Err(Refusal::new(views::ANSWERED_ALREADY)),
@@ -147,10 +155,6 @@ impl App {
         self.underway.iter().any(|order| matches!(order.command, Command::Respond(id, _) if id == item))
     }
 
-    pub(super) fn on_edited(&mut self, item: ItemId, text: String, file: PathBuf) {
-        self.send(Command::Respond(item, Reply::Edit { text }), Source::File(file));
-    }
-
     pub(super) fn on_done(&mut self, order: Order, result: Result<Option<Box<Created>>, Refusal>) {
         self.underway.retain(|one| *one != order);
         let created = match result {
@@ -171,13 +175,20 @@ impl App {
                         Some(Toast::Note("Your edit was accepted. It still needs your approval.".to_owned()));
                 }
             }
-            (Command::Steer(_, Steering::Tell(_)), _) => self.toast = Some(Toast::Note("Told.".to_owned())),
+            (Command::Steer(_, steering), _) => {
+                self.toast =
+                    receipt(&steering).map(|note| Toast::Note(note.to_owned())).or(self.toast.take());
+            }
+            (Command::Refresh(id), _) => {
+                self.cache.outdate(&Query::Feature(id));
+                self.toast = Some(Toast::Note("Up to date with the forge.".to_owned()));
+            }
             (Command::Set(_, key, _), _) => self.toast = Some(Toast::Note(format!("Changed the {key}."))),
             _ => {}
         }
     }
 
-    fn on_refused(&mut self, source: Source, refusal: Refusal) {
+    pub(super) fn on_refused(&mut self, source: Source, refusal: Refusal) {
         match (source, &mut self.dialog) {
             (Source::Draft(purpose), Some(Dialog::Prompt(prompt))) if prompt.purpose == purpose => {
                 prompt.refusal = Some(refusal);
@@ -219,5 +230,25 @@ impl App {
         if self.selected == Some(Subject::Item(item)) {
             self.selected = self.board.first();
         }
+    }
+}
+
+/// The first line is the title. The daemon gives it an id.
+fn new_task(text: &str) -> Steering {
+    let (title, body) = text.trim().split_once('\n').unwrap_or((text, ""));
+    let spec = TaskSpec::new(TaskId(String::new()), title.trim().to_owned(), body.trim().to_owned());
+    Steering::Tasks(vec![TaskEdit::Add(spec)])
+}
+
+/// What to say of a request whose effect may not be on the screen.
+fn receipt(steering: &Steering) -> Option<&'static str> {
+    match steering {
+        Steering::Tell(_) => Some("Told."),
+        Steering::Tweak(_) | Steering::Refactor(_) | Steering::TakeRemarks(_) => {
+            Some("It takes that up after its other tasks.")
+        }
+        Steering::Rebase => Some("It is rebased as soon as no task is under way."),
+        Steering::EditDocument { .. } => Some("Your edit was accepted."),
+        _ => None,
     }
 }

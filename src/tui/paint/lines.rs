@@ -110,6 +110,10 @@ pub fn marker(marked: bool) -> Span<'static> {
     Span::styled(if marked { "▸ " } else { "  " }, ACCENT.bold())
 }
 
+pub fn checkbox(on: bool) -> Span<'static> {
+    if on { Span::styled("[x] ", GOOD) } else { Span::styled("[ ] ", QUIET) }
+}
+
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

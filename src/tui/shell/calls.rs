@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::api::{Client, Created};
-use crate::lifecycle::{ItemId, Refusal};
-use crate::tui::app::{Command, Draft, Event, Order, Source, Toast};
+use crate::lifecycle::{Editable, Refusal};
+use crate::tui::app::{Command, Draft, Event, Order, Paper, Source, Toast};
 use crate::tui::cache::{Data, Fetch, Query};
 use crate::tui::patch::Patch;
 
@@ -18,9 +18,16 @@ pub async fn listen(mut client: Client, sender: UnboundedSender<Event>) {
     loop {
         let why = match client.subscribe(true).await {
             Ok(mut subscription) => {
-                while let Some(update) = subscription.next().await {
-                    told = None;
-                    deliver(&sender, Event::Update(update));
+                let pass_on = async {
+                    while let Some(update) = subscription.next().await {
+                        told = None;
+                        deliver(&sender, Event::Update(update));
+                    }
+                };
+                // A base may have moved while nobody was looking. What is found comes as updates.
+                let unasked = client.unasked();
+                if let ((), Err(refusal)) = tokio::join!(pass_on, unasked.foresee()) {
+                    tracing::debug!("Cannot look for conflicts: {}", refusal.message);
                 }
                 None
             }
@@ -70,6 +77,7 @@ async fn command(client: &Client, command: Command) -> Result<Option<Box<Created
         Command::Respond(item, reply) => client.respond(item, reply).await.map(|()| None),
         Command::Steer(feature, steering) => client.steer(feature, steering).await.map(|_| None),
         Command::Set(feature, key, value) => client.set(feature, key.to_owned(), value).await.map(|_| None),
+        Command::Refresh(feature) => client.refresh(feature).await.map(|_| None),
         Command::Create { new, adopt_proposal } => {
             if adopt_proposal {
                 client.adopt_proposal(new.dir.clone()).await?;
@@ -79,9 +87,17 @@ async fn command(client: &Client, command: Command) -> Result<Option<Box<Created
     }
 }
 
-pub async fn draft(client: Client, item: ItemId) -> Event {
-    match client.editable(item).await {
-        Ok(editable) => Event::Drafted(Draft { item, editable }),
+pub async fn draft(client: Client, paper: Paper) -> Event {
+    let editable = match &paper {
+        Paper::Gate(item) => client.editable(*item).await,
+        Paper::Document(feature, name) => client.editable_document(*feature, name.clone()).await,
+        Paper::Task(feature, id) => client.show(*feature).await.and_then(|feature| {
+            let task = feature.tasks.iter().find(|task| task.id == *id);
+            Editable::of_task(&task.ok_or_else(|| Refusal::new(format!("Task `{id}` is gone.")))?.spec())
+        }),
+    };
+    match editable {
+        Ok(editable) => Event::Drafted(Draft { paper, editable }),
         Err(refusal) => Event::Said(Toast::Refused(refusal)),
     }
 }

@@ -10,9 +10,9 @@ use crate::api::{Client, Edited};
 use crate::lifecycle::FeatureId;
 use crate::tui::app::{Draft, Event, Toast};
 
-pub async fn edit(client: &Client, Draft { item, editable }: Draft) -> Result<Event> {
-    Ok(match client.edit(&item.to_string(), &editable).await? {
-        Some(Edited { text, file }) => Event::Edited { item, text, file },
+pub async fn edit(client: &Client, Draft { paper, editable }: Draft) -> Result<Event> {
+    Ok(match client.edit(&paper.key(), &editable).await? {
+        Some(Edited { text, file }) => Event::Edited { paper, text, file },
         None => Event::Said(Toast::Note("Nothing was changed.".to_owned())),
     })
 }

@@ -125,7 +125,7 @@ impl Shell {
         match effect {
             Effect::Fetch(fetch) => self.spawn(calls::fetch(client.unasked(), fetch)),
             Effect::Send(order) => self.spawn(calls::send(client, order)),
-            Effect::Draft(item) => self.spawn(calls::draft(client, item)),
+            Effect::Draft(paper) => self.spawn(calls::draft(client, paper)),
             Effect::Ring(news) => self.screen.ring(&news)?,
             Effect::Edit(draft) => self.step_aside(handover::edit(&client, draft)).await?,
             Effect::HandOver(command, feature) => {

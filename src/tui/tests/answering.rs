@@ -24,6 +24,9 @@ fn keys_become_replies() {
         (permission("ls"), "enter enter", Reply::Approve),
         (permission("ls"), "2 enter", Reply::AllowAlways),
         (permission("ls"), "3 enter No enter", Reply::reject("No".to_owned())),
+        (permission("ls"), "4 enter No enter", Reply::DenyAlways { text: "No".to_owned() }),
+        (gate(Gate::Paths), "e r y", Reply::Approve),
+        (gate(Gate::Paths), "b No enter", Reply::reject("No".to_owned())),
         (stuck(), "enter enter", answer(&["retry"])),
         (stuck(), "enter Slowly enter", answer(&["retry", "Slowly"])),
         (stuck(), "3 enter n enter y", answer(&["cancel"])),
@@ -83,8 +86,12 @@ fn an_item_of_no_feature_is_answered_like_any_other() {
 #[test]
 fn a_refused_edit_says_where_its_text_is() {
     let mut bench = Bench::of(World::asking("Title", gate(Gate::Plan)));
-    assert_eq!(std::mem::take(&mut bench.press("a e").effects), [Effect::Draft(ItemId(40))]);
-    bench.give(Event::Edited { item: ItemId(40), text: "x".to_owned(), file: "/plan.toml".into() });
+    assert_eq!(std::mem::take(&mut bench.press("a e").effects), [Effect::Draft(Paper::Gate(ItemId(40)))]);
+    bench.give(Event::Edited {
+        paper: Paper::Gate(ItemId(40)),
+        text: "x".to_owned(),
+        file: "/plan.toml".into(),
+    });
     bench.refuse("Not TOML.").shows("Not TOML.").shows("/plan.toml");
 }
 
@@ -99,7 +106,7 @@ fn the_form_describes_a_feature_and_keeps_it_when_refused() {
         request: "See @src/limit.rs \nnow".to_owned(),
         dir: "/code/shop/../api".into(),
         base: Some("dev".to_owned()),
-        profile: Some(Profile::Quick),
+        profile: Some(Profile::Deep),
         agent: Some("mine".to_owned()),
         auto: true,
         budget: Some(Usd::cents(750)),

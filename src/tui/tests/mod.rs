@@ -1,5 +1,6 @@
 //! The dashboard without a terminal or a daemon.
 
+mod amending;
 mod answering;
 mod browsing;
 mod screens;
@@ -13,7 +14,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use super::app::{App, Command, Effect, Event, Order, Setting};
+use super::app::{App, Command, Effect, Event, Order, Paper, Setting};
 use super::cache::Fetch;
 use crate::api::*;
 use crate::lifecycle::*;

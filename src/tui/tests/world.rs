@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::lifecycle::payload::Question;
+use crate::lifecycle::payload::{Finding, Question, Severity};
 use crate::tui::cache::{Data, Query};
 use crate::tui::patch::Patch;
 
@@ -52,6 +52,8 @@ pub struct World {
     pub transcript: Vec<Entry>,
     pub diff: String,
     pub proposal: Option<Proposal>,
+    /// Changes every feature's view before it is shown.
+    pub retouch: fn(&mut FeatureView),
 }
 
 pub fn ago(seconds: i64) -> Timestamp {
@@ -76,6 +78,7 @@ impl World {
             transcript,
             diff: text(DIFF),
             proposal: None,
+            retouch: |_| {},
         }
     }
 
@@ -116,13 +119,61 @@ impl World {
         world
     }
 
+    /// As [`World::busy`] with nothing asked, and with trouble on the pull request of feature 9, which is last but one.
+    pub fn following() -> Self {
+        let mut world = Self::busy();
+        world.overview.features.retain(|feature| feature.id.0 != 12);
+        world.overview.shared.inbox.clear();
+        let pull =
+            |standing, ci, open_comments| Some(PullSummary { standing, ci, conflicts: false, open_comments });
+        let clash = |with: Option<u32>| {
+            vec![Clash { with: with.map(FeatureId), paths: vec!["src/csv.rs".to_owned()] }]
+        };
+        world.feature(7).pull = pull(PullStanding::Closed, None, 0);
+        world.feature(10).stacked_on = Some(FeatureId(9));
+        world.feature(11).clashes = clash(Some(9));
+        world.feature(11).saved_before_rewind = Some("refs/cogway/rewind".to_owned());
+        let published = world.feature(9);
+        (published.pull, published.clashes) =
+            (pull(PullStanding::Draft, Some(CiState::Failed), 2), clash(None));
+        (published.has_checks, published.pull_request) =
+            (true, Some("https://example.invalid/pull/41".to_owned()));
+        Self { retouch: reviewed, ..world }
+    }
+
+    /// As [`World::busy`], with everything that can be known of tasks and their checks.
+    pub fn proving() -> Self {
+        Self { retouch: proven, ..Self::busy() }
+    }
+
+    /// As [`World::busy`], with three reviewers at once, of whom the last has finished.
+    pub fn panel() -> Self {
+        let retouch = |view: &mut FeatureView| {
+            view.jobs.truncate(1);
+            for (number, concern, closed) in
+                [(3, "correctness", None), (4, "security", None), (5, "tests", Some(5))]
+            {
+                view.jobs.push(agent_job(
+                    job(view.summary.id.0, number),
+                    &format!("review ({concern})"),
+                    closed,
+                ));
+            }
+        };
+        Self { retouch, ..Self::busy() }
+    }
+
     pub fn feature(&mut self, id: u32) -> &mut FeatureSummary {
         self.overview.features.iter_mut().find(|feature| feature.id.0 == id).unwrap()
     }
 
     pub fn answer(&self, fetch: Fetch) -> Event {
         let data = match &fetch.query {
-            Query::Feature(id) => Data::Feature(Box::new(self.view(*id))),
+            Query::Feature(id) => {
+                let mut view = self.view(*id);
+                (self.retouch)(&mut view);
+                Data::Feature(Box::new(view))
+            }
             Query::Document(_, name) if name == "plan" => Data::Text(PLAN.to_owned()),
             Query::Document(_, name) => Data::Text(format!("The {name}.")),
             Query::Prompt(job) => Data::Text(format!("# The prompt of {job}")),
@@ -199,6 +250,86 @@ impl World {
             comments: vec![],
         }
     }
+}
+
+fn proven(view: &mut FeatureView) {
+    (view.tasks[1].red_before, view.tasks[2].red_before, view.tasks[2].reopened) =
+        (Some(true), Some(false), true);
+    view.tasks.push(TaskView { priority: 1, ..task("t4", "Name the colours", TaskStatus::Ready) });
+    let run = |number, command: &str, on, code, flaky| CheckRunView {
+        job: job(view.summary.id.0, number),
+        command: command.to_owned(),
+        task: Some("t2".into()),
+        on,
+        exit: Exit::Code(code),
+        flaky,
+        current: on == Subject::Work,
+    };
+    view.check_runs = vec![
+        run(4, "cargo test theme", Subject::Before, 0, false),
+        run(5, "cargo test", Subject::OldCode, 101, false),
+        run(6, "cargo test", Subject::Work, 0, true),
+    ];
+    view.flags = vec![
+        Flag { path: "Makefile".to_owned(), why: Suspicion::ChecksChanged },
+        Flag { path: "tests/theme.rs".to_owned(), why: Suspicion::LinesLost { lines: 4 } },
+    ];
+}
+
+pub fn reviewed(view: &mut FeatureView) {
+    let ci = |name: &str, state, log: &str| CiJob {
+        name: name.to_owned(),
+        state,
+        url: Some(format!("https://example.invalid/jobs/{name}")),
+        log: log.to_owned(),
+    };
+    view.ci = vec![
+        ci("lint", CiState::Passed, ""),
+        ci("test", CiState::Failed, "test quoting ... \x1b[31mFAILED\x1b[0m"),
+    ];
+    let comment = |number: usize, task: Option<&str>, remarks| CommentView {
+        number,
+        task: task.map(TaskId::from),
+        discussion: Discussion {
+            id: format!("d{number}"),
+            path: Some("src/csv.rs".to_owned()),
+            line: Some(12),
+            url: None,
+            resolved: task.is_some(),
+            remarks,
+        },
+    };
+    view.comments = vec![
+        comment(1, Some("c1"), vec![remark("a", "Add a header row.")]),
+        comment(
+            2,
+            None,
+            vec![remark("b", "A comma in a name breaks the row."), remark("c", "So does a line break.")],
+        ),
+        comment(3, None, vec![remark("d", "Stream the rows.")]),
+    ];
+    let raised = |number, state, title: &str| Raised {
+        number,
+        state,
+        by: Some(Role::Review),
+        task: None,
+        finding: Finding {
+            severity: Severity::Major,
+            title: title.to_owned(),
+            detail: "A reader in another zone gets the wrong day.".to_owned(),
+            path: Some("src/csv.rs".to_owned()),
+            line: Some(30),
+            repeats: None,
+        },
+    };
+    view.findings = vec![
+        raised(1, FindingState::Fixed, "No test of an empty table"),
+        raised(2, FindingState::Open, "Dates have no zone"),
+    ];
+}
+
+pub fn remark(id: &str, body: &str) -> Remark {
+    Remark { id: id.to_owned(), author: "maintainer".to_owned(), body: body.to_owned() }
 }
 
 pub fn feature(id: u32, title: &str, phase: Phase, status: Status) -> FeatureSummary {
@@ -289,7 +420,12 @@ pub fn stuck() -> Ask {
 }
 
 pub fn gate(gate: Gate) -> Ask {
-    let document = if gate == Gate::Plan { PLAN } else { "Buckets now refill by the clock." }.to_owned();
+    let document = match gate {
+        Gate::Plan => PLAN,
+        Gate::Paths => "These changed while an agent worked.\n\n## Guarded files\n\n- `src/limit.rs`",
+        _ => "Buckets now refill by the clock.",
+    }
+    .to_owned();
     Ask::Gate { gate, document, changes: None, task: (gate == Gate::Task).then(|| "t1".into()) }
 }
 

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use strum::VariantArray;
 
 use super::outcome::{out_of, size_of_change};
-use super::{Scene, inbox};
+use super::{Scene, inbox, outlook};
 use crate::api::{FeatureSummary, FeatureView, text};
 use crate::lifecycle::{Phase, Status};
 use crate::tui::app::App;
@@ -25,6 +25,8 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, area: Rect) {
         let width = inside.width.into();
         canvas.line(take_top(&mut inside, 1), phases(feature, width));
         canvas.line(take_top(&mut inside, 1), facts(feature, app.feature(), width));
+        let outlook = outlook::lines(feature, width);
+        canvas.lines(take_top(&mut inside, outlook.len()), outlook);
         let gap = usize::from(inside.height > 24);
         take_top(&mut inside, gap);
         tab_bar(app, canvas, take_top(&mut inside, 1));
@@ -105,18 +107,36 @@ fn facts(feature: &FeatureSummary, view: Option<&FeatureView>, width: usize) -> 
 
 fn tab_bar(app: &App, canvas: &mut Canvas, area: Rect) {
     let items = app.selected.map_or(0, |subject| app.board.items_of(subject).count());
-    let roomy = area.width >= 60;
+    let pull = app.summary().filter(|feature| !feature.is_over()).and_then(|feature| feature.pull.as_ref());
+    let roomy = area.width >= 74;
     let button = |&tab: &Tab| {
-        let asks = tab == Tab::Inbox && items > 0;
-        let label = if asks && roomy { format!("{tab} ({items})") } else { tab.to_string() };
-        let style = match (asks, tab == app.tab()) {
+        let waiting = match tab {
+            Tab::Inbox => items,
+            Tab::Review => pull.map_or(0, |pull| pull.open_comments),
+            _ => 0,
+        };
+        let label = if waiting > 0 && roomy { format!("{tab} ({waiting})") } else { tab.to_string() };
+        let style = match (waiting > 0, tab == app.tab()) {
             (true, true) => ATTENTION.reversed(),
             (true, false) => ATTENTION,
             (false, true) => ACCENT.bold().reversed(),
             (false, false) => PLAIN,
         };
-        let label = if roomy { format!(" {label} ") } else { label };
-        [(Span::raw(" "), None), (Span::styled(label, style), Some(Action::Show(tab)))]
+        (Span::styled(if roomy { format!(" {label} ") } else { label }, style), Some(Action::Show(tab)))
     };
-    canvas.buttons(area, Tab::VARIANTS.iter().flat_map(button).skip(1));
+    let mut buttons: Vec<_> = Tab::VARIANTS.iter().map(button).collect();
+    // Where they do not all fit, the last of the others give way to a sign.
+    let width = |buttons: &[(Span, Option<Action>)]| {
+        buttons.iter().map(|(label, _)| label.width() + 1).sum::<usize>()
+    };
+    if width(&buttons) > usize::from(area.width) + 1 {
+        while width(&buttons) >= area.width.into()
+            && let Some(spare) =
+                buttons.iter().rposition(|(_, action)| *action != Some(Action::Show(app.tab())))
+        {
+            buttons.remove(spare);
+        }
+        buttons.push((Span::styled("…", QUIET), Some(Action::NextTab)));
+    }
+    canvas.buttons(area, buttons.into_iter().flat_map(|button| [(Span::raw(" "), None), button]).skip(1));
 }

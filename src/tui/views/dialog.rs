@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::inbox::Words;
-use super::{Palette, Switches, help};
-use crate::api::Proposal;
+use super::{Outcome, Palette, Rewind, Switches, help};
+use crate::api::{Proposal, Steering};
 use crate::lifecycle::{FeatureId, ItemId, Refusal};
-use crate::tui::app::{App, Effect, Source};
+use crate::tui::app::{App, Command, Effect, Order, Source};
 use crate::tui::keys::{Action, Scope};
 use crate::tui::paint::*;
 
@@ -22,6 +22,7 @@ pub enum Dialog {
     Search(Field),
     Palette(Palette),
     Switches(Switches),
+    Rewind(Rewind),
     Help(Pager),
 }
 
@@ -39,6 +40,9 @@ pub struct Prompt {
 pub enum Purpose {
     Tell(FeatureId),
     Budget(FeatureId),
+    Tweak(FeatureId),
+    Refactor(FeatureId),
+    NewTask(FeatureId),
     Item(ItemId, Words),
 }
 
@@ -58,6 +62,7 @@ impl Dialog {
             Self::Form => &[Scope::Form],
             Self::Filter(_) | Self::Search(_) | Self::Palette(_) => &[Scope::Finding],
             Self::Switches(_) => &[Scope::Switches, Scope::Moving],
+            Self::Rewind(_) => &[Scope::Rewinding, Scope::Moving],
             Self::Help(_) => &[Scope::Moving, Scope::Help],
         };
         [own, &[Scope::Dialog]].concat()
@@ -67,7 +72,7 @@ impl Dialog {
         match self {
             Self::Prompt(prompt) => Some(&mut prompt.field),
             Self::Filter(field) | Self::Search(field) | Self::Palette(Palette { field, .. }) => Some(field),
-            Self::Confirm(_) | Self::Form | Self::Switches(_) | Self::Help(_) => None,
+            Self::Confirm(_) | Self::Form | Self::Switches(_) | Self::Rewind(_) | Self::Help(_) => None,
         }
     }
 
@@ -78,6 +83,7 @@ impl Dialog {
             (Self::Palette(palette), Action::Move(motion)) => palette.step(motion),
             (Self::Help(pager), Action::Move(motion)) => pager.scroll(motion),
             (Self::Switches(switches), action) => switches.act(action),
+            (Self::Rewind(rewind), action) => rewind.act(action),
             _ => {}
         }
     }
@@ -100,6 +106,7 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, body: Rect, footer: Rect) {
         Some(Dialog::Search(field)) => draw_inline(canvas, footer, field, "search the transcript"),
         Some(Dialog::Palette(palette)) => palette.draw(canvas, body),
         Some(Dialog::Switches(switches)) => switches.draw(canvas, body, &app.cache),
+        Some(Dialog::Rewind(rewind)) => rewind.draw(canvas, body),
         Some(Dialog::Help(pager)) => help::draw(canvas, body, pager),
         None => {}
     }
@@ -146,6 +153,16 @@ impl Prompt {
 impl Confirm {
     pub fn new(question: String, consequence: String, yes: Effect) -> Self {
         Self { question, consequence, yes: Box::new(yes), no: None }
+    }
+
+    pub fn steering(
+        question: String,
+        consequence: impl Into<String>,
+        feature: FeatureId,
+        steering: Steering,
+    ) -> Outcome {
+        let order = Order { command: Command::Steer(feature, steering), source: Source::Key };
+        Outcome::Confirm(Self::new(question, consequence.into(), Effect::Send(order)))
     }
 
     /// Offers the settings that were detected in a repository which has none.

@@ -3,10 +3,11 @@
 use ratatui::layout::Rect;
 
 use super::picker::Picker;
-use super::{Scene, View};
+use super::{Outcome, Scene, View};
 use crate::api::FeatureView;
+use crate::tui::app::{Effect, Paper};
 use crate::tui::cache::Query;
-use crate::tui::keys::Action;
+use crate::tui::keys::{Action, Change};
 use crate::tui::paint::*;
 
 #[derive(Default)]
@@ -27,6 +28,21 @@ impl Docs {
 impl View for Docs {
     fn wants(&self, feature: &FeatureView) -> Option<Query> {
         Some(Query::Document(feature.summary.id, feature.documents[self.shown(feature)?].clone()))
+    }
+
+    fn offers(&self, action: Action, feature: &FeatureView) -> bool {
+        let name = self.shown(feature).map(|shown| feature.documents[shown].as_str());
+        let has_an_author =
+            name.is_some() && feature.summary.phases.iter().any(|phase| phase.document_name() == name);
+        action != Action::Ask(Change::Edit) || has_an_author && !feature.summary.is_over()
+    }
+
+    fn change(&mut self, _: Change, feature: &FeatureView) -> Outcome {
+        let Some(name) = self.shown(feature).map(|shown| feature.documents[shown].clone()) else {
+            return Outcome::Nothing;
+        };
+        self.chosen = Some(name.clone());
+        Outcome::Do(Effect::Draft(Paper::Document(feature.summary.id, name)))
     }
 
     fn act(&mut self, action: Action, scene: &Scene) {

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::outcome::size_of_change;
+use super::outlook;
 use crate::api::{Ask, FeatureSummary, ItemView, text};
 use crate::lifecycle::{Gate, Phase, Publication, Status, Usd};
 use crate::tui::app::App;
@@ -81,7 +82,8 @@ impl Rows<'_> {
             (None, Some(feature)) if group != Group::Done => doing(canvas, feature),
             (None, _) => return lines,
         };
-        let mut left = vec![edge, Span::raw(" ".repeat(self.id_width + 1))];
+        let margin = vec![edge, Span::raw(" ".repeat(self.id_width + 1))];
+        let mut left = margin.clone();
         let repository = feature.filter(|_| self.board.spans_repositories);
         let repository =
             repository.map(|one| span(text::line(&repository_name(one), self.width / 4), QUIET.italic()));
@@ -90,6 +92,9 @@ impl Rows<'_> {
             feature.filter(|one| self.width >= ROOMY || group == Group::Running && one.cost_usd > Usd::ZERO);
         let cost = cost.map(|one| Span::styled(text::cost(one.cost_usd, one.cost_complete), QUIET));
         lines.push(spread(left, dotted([Span::styled(time, QUIET)].into_iter().chain(cost)), self.width));
+        let room = self.width.saturating_sub(self.id_width + 2);
+        let outlook = feature.into_iter().flat_map(|one| outlook::lines(one, room));
+        lines.extend(outlook.flat_map(|line| hang(margin.clone(), vec![line])));
         lines
     }
 
@@ -112,6 +117,7 @@ impl Rows<'_> {
             Ask::Question { questions } if questions.len() > 1 => plural(questions.len(), "question"),
             Ask::Gate { gate: Gate::Publish, .. } => "ready to publish".to_owned(),
             Ask::Gate { gate: Gate::Inquiry, .. } => "brief to approve".to_owned(),
+            Ask::Gate { gate: Gate::Paths, .. } => "guarded change".to_owned(),
             Ask::Gate { gate, .. } => format!("{gate} to approve"),
             ask => ask.to_string(),
         };
@@ -150,10 +156,12 @@ fn doing(canvas: &mut Canvas, feature: &FeatureSummary) -> (Vec<Span<'static>>, 
 /// Where a feature stands, in a word or three.
 pub fn standing(feature: &FeatureSummary) -> String {
     match (feature.status, feature.phase, &feature.publication) {
+        _ if feature.rewinding => "rewinding".to_owned(),
         (Status::Paused, ..) if feature.busy => "pausing".to_owned(),
         (Status::Cancelled | Status::Paused | Status::Held | Status::Queued, ..) => {
             feature.status.to_string()
         }
+        (_, Phase::Done, _) if feature.was_closed() => "closed".to_owned(),
         (_, Phase::Done, _) => "merged".to_owned(),
         (_, Phase::Published, Some(Publication::PullRequest { number, .. })) => {
             format!("pull request #{number}")

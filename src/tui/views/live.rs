@@ -12,9 +12,11 @@ use crate::tui::cache::Query;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::*;
 
+const SHORT_LABEL: usize = 14;
+
 #[derive(Default)]
 pub struct Live {
-    /// `None` goes on to each new job.
+    /// `None` goes on to each new job. Of several at once, it stays with the first until that ends.
     pinned: Option<JobId>,
     prompt: Option<Prose>,
     pub reader: Reader,
@@ -38,7 +40,9 @@ impl Live {
         };
         let jobs: Vec<_> = feature.jobs.iter().filter(|job| !is_routine(job)).collect();
         let pinned = jobs.iter().position(|job| Some(job.id) == self.pinned);
-        let shown = pinned.or(jobs.len().checked_sub(1))?;
+        let at_work = jobs.iter().position(|job| job.status == JobStatus::Running);
+        let begun = jobs.iter().rposition(|job| job.status != JobStatus::Queued);
+        let shown = pinned.or(at_work).or(begun).or(jobs.len().checked_sub(1))?;
         Some((jobs, shown))
     }
 }
@@ -82,8 +86,16 @@ impl View for Live {
             let wait = scene.feature.summary.wait.as_ref().map(|wait| format!("Waiting: {}", wait.reason));
             return canvas.remark(area, wait.as_deref().unwrap_or("No agent has started yet."));
         };
+        let (job, width) = (jobs[shown], area.width);
+        self.picker.wide = jobs.iter().any(|job| job.label.len() > SHORT_LABEL);
         self.picker.draw(canvas, &mut area, (shown, jobs.len()), |canvas, index| label(canvas, jobs[index]));
-        let job = jobs[shown];
+        let others = jobs.iter().filter(|other| other.status == JobStatus::Running && other.id != job.id);
+        let others: Vec<_> = others.map(|other| other.label.as_str()).collect();
+        // A list at the side shows them already.
+        if !others.is_empty() && area.width == width {
+            let words = vec![Span::styled("Also at work: ", QUIET), span(others.join(", "), ACCENT)];
+            canvas.line(take_bottom(&mut area, 1), words);
+        }
         if let Some(prompt) = &mut self.prompt {
             canvas.rule(take_top(&mut area, 1), Span::styled("Prompt", ACCENT));
             if job.kind != JobKind::Agent {

@@ -13,9 +13,12 @@ mod inbox;
 mod list;
 mod live;
 mod outcome;
+mod outlook;
 mod palette;
 mod picker;
 mod reader;
+mod review;
+mod rewind;
 mod switches;
 mod tasks;
 mod welcome;
@@ -24,7 +27,7 @@ use ratatui::layout::Rect;
 
 use super::app::App;
 use super::cache::{Cache, Query};
-use super::keys::{Action, Tab};
+use super::keys::{Action, Change, Tab};
 use super::paint::{Canvas, take_bottom, take_left, take_top};
 use crate::api::FeatureView;
 pub use dialog::{Confirm, Dialog, Prompt, Purpose};
@@ -33,6 +36,7 @@ pub use inbox::{ANSWERED_ALREADY, Answering, Outcome, diff_at_gate};
 pub use list::standing;
 pub use outcome::is_at_rest;
 pub use palette::Palette;
+pub use rewind::Rewind;
 pub use switches::Switches;
 
 /// In fewer columns than this, an opened feature has the screen to itself.
@@ -69,7 +73,14 @@ pub fn draw(app: &mut App, canvas: &mut Canvas) {
 pub trait View {
     /// What it needs besides the feature itself.
     fn wants(&self, feature: &FeatureView) -> Option<Query>;
+    /// Whether one of its own keys would do something now.
+    fn offers(&self, _: Action, _: &FeatureView) -> bool {
+        true
+    }
     fn act(&mut self, action: Action, scene: &Scene);
+    fn change(&mut self, _: Change, _: &FeatureView) -> Outcome {
+        Outcome::Nothing
+    }
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, scene: &Scene);
 }
 
@@ -88,6 +99,7 @@ pub struct Tabs {
     docs: docs::Docs,
     pub diff: diff::DiffTab,
     checks: checks::Checks,
+    review: review::Review,
     history: history::Timeline,
 }
 
@@ -100,6 +112,7 @@ impl Tabs {
             Tab::Docs => &self.docs,
             Tab::Diff => &self.diff,
             Tab::Checks => &self.checks,
+            Tab::Review => &self.review,
             Tab::History => &self.history,
         }
     }
@@ -112,6 +125,7 @@ impl Tabs {
             Tab::Docs => &mut self.docs,
             Tab::Diff => &mut self.diff,
             Tab::Checks => &mut self.checks,
+            Tab::Review => &mut self.review,
             Tab::History => &mut self.history,
         }
     }

@@ -58,15 +58,22 @@ pub fn out_of(budget: Usd) -> Span<'static> {
 fn headline(feature: &FeatureSummary) -> String {
     let branch = code(feature.branch.as_deref().unwrap_or_default());
     let base = feature.base_branch.as_deref().map_or("its base".to_owned(), code);
+    let merge = match feature.stacked_on {
+        Some(below) => format!("It can be merged once feature {below} is."),
+        None => format!("Press `m` to merge it into {base}."),
+    };
     match (&feature.publication, feature.phase) {
         _ if feature.status == Status::Cancelled => "**Cancelled.**".to_owned(),
+        (Some(Publication::PullRequest { number, url }), Phase::Done) if feature.was_closed() => {
+            format!("**Closed** without a merge: pull request #{number} at {}.", code(url))
+        }
         (_, Phase::Done) => format!("**Merged** into {base}."),
         (Some(Publication::PullRequest { number, url }), _) => {
-            format!("**Pull request #{number}** is at {}.", code(url))
+            format!("**Pull request #{number}** is at {}. {merge}", code(url))
         }
         (Some(Publication::Remote { remote }), _) => format!("**Pushed** to {} as {branch}.", code(remote)),
         (Some(Publication::Local) | None, _) => {
-            format!("**Ready** on {branch}. Press `m` to merge it into {base}.")
+            format!("**Ready** on {branch}. {merge}")
         }
     }
 }

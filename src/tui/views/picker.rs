@@ -13,7 +13,11 @@ pub type Label = (Vec<Span<'static>>, Vec<Span<'static>>);
 
 /// A list at the side where there is room, and else one line at the top.
 #[derive(Default)]
-pub struct Picker(Pager);
+pub struct Picker {
+    pager: Pager,
+    /// Whether its names need a third of the width, and not a quarter.
+    pub wide: bool,
+}
 
 impl Picker {
     /// Takes its room out of `area`.
@@ -48,10 +52,10 @@ impl Picker {
         if area.width < ROOM_FOR_LIST {
             return false;
         }
-        let side = take_left(area, usize::from(area.width / 4).min(44));
+        let side = take_left(area, usize::from(area.width / if self.wide { 3 } else { 4 }).min(44));
         canvas.lines(take_left(area, 3), std::iter::repeat(Line::styled(" │", QUIET)));
-        self.0.reveal(shown);
-        let rows = self.0.draw(canvas, side, count, |canvas, index| {
+        self.pager.reveal(shown);
+        let rows = self.pager.draw(canvas, side, count, |canvas, index| {
             let (mut name, right) = label(canvas, index);
             name.insert(0, marker(index == shown));
             vec![spread(name, right, side.width.into()).patch_style(if index == shown {

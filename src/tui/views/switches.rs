@@ -53,14 +53,12 @@ impl Switches {
         canvas.line(take_bottom(&mut area, 1), note);
         let gates = &feature.gates ^ &self.switched;
         for (index, (row, gate)) in area.rows().zip(Gate::SWITCHABLE).enumerate() {
-            let switch =
-                if gates.contains(&gate) { Span::styled("[x] ", GOOD) } else { Span::styled("[ ] ", QUIET) };
             let name = Span::raw(format!("{:10}", gate.to_string()));
             canvas.line(
                 row,
                 Line::from(vec![
                     marker(index == self.marked),
-                    switch,
+                    checkbox(gates.contains(&gate)),
                     name,
                     Span::styled(moment(gate), QUIET),
                 ]),

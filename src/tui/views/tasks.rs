@@ -5,13 +5,16 @@ use std::collections::BTreeMap;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Scene, View};
-use crate::api::{FeatureView, TaskView};
+use super::{Confirm, Dialog, Outcome, Prompt, Purpose, Rewind, Scene, View};
+use crate::api::{FeatureView, Steering, TaskView};
 use crate::lifecycle::markdown::{code, join};
-use crate::lifecycle::{TaskId, TaskSource, TaskStatus};
+use crate::lifecycle::{TaskEdit, TaskId, TaskSource, TaskStatus};
+use crate::tui::app::{Command, Effect, Paper};
 use crate::tui::cache::Query;
-use crate::tui::keys::{Action, Motion};
+use crate::tui::keys::{Action, Change, Motion};
 use crate::tui::paint::*;
+
+const USUAL_PRIORITY: u8 = 2;
 
 #[derive(Default)]
 pub struct Tasks {
@@ -39,6 +42,43 @@ impl Tasks {
 impl View for Tasks {
     fn wants(&self, _: &FeatureView) -> Option<Query> {
         None
+    }
+
+    fn offers(&self, action: Action, feature: &FeatureView) -> bool {
+        match (action, self.marked(feature)) {
+            (Action::Ask(_), _) if feature.summary.is_over() => false,
+            (Action::Ask(Change::Add), _) => true,
+            (Action::Ask(Change::Rewind), Some(task)) => {
+                task.status == TaskStatus::Active || task.commit.is_some()
+            }
+            (Action::Ask(change @ (Change::Raise | Change::Lower)), Some(task)) => {
+                moved(feature, task, change).is_some()
+            }
+            (Action::Ask(_), Some(task)) => !matches!(task.status, TaskStatus::Done | TaskStatus::Dropped),
+            (_, task) => task.is_some(),
+        }
+    }
+
+    fn change(&mut self, change: Change, feature: &FeatureView) -> Outcome {
+        let id = feature.summary.id;
+        if change == Change::Add {
+            let about = "The first line is its title. Any more say what to achieve, and where.";
+            return Outcome::Ask(Prompt::new(
+                Purpose::NewTask(id),
+                format!("Add a task to {id} {}", feature.summary.title),
+                about,
+            ));
+        }
+        let Some(task) = self.marked(feature) else { return Outcome::Nothing };
+        self.marked = Some(task.id.clone());
+        match change {
+            Change::Edit => editing(feature, task),
+            Change::Drop => dropping(feature, task),
+            Change::Rewind => Outcome::Open(Dialog::Rewind(Rewind::to_task(&feature.summary, task))),
+            _ => moved(feature, task, change).map_or(Outcome::Nothing, |edit| {
+                Outcome::Send(Command::Steer(id, Steering::Tasks(vec![edit])))
+            }),
+        }
     }
 
     fn act(&mut self, action: Action, scene: &Scene) {
@@ -75,6 +115,48 @@ impl View for Tasks {
     }
 }
 
+fn editing(feature: &FeatureView, task: &TaskView) -> Outcome {
+    let effect = Effect::Draft(Paper::Task(feature.summary.id, task.id.clone()));
+    if task.status != TaskStatus::Active {
+        return Outcome::Do(effect);
+    }
+    let consequence =
+        "It is being worked on. A new title, body or check stops its agent and starts it again.";
+    Outcome::Confirm(Confirm::new(
+        format!("Edit task {}: {}?", task.id, task.title),
+        consequence.to_owned(),
+        effect,
+    ))
+}
+
+fn dropping(feature: &FeatureView, task: &TaskView) -> Outcome {
+    let consequence = match task.status {
+        _ if feature.tasks.iter().any(|other| other.parent.as_ref() == Some(&task.id)) => {
+            "Its unfinished members are dropped with it. Any work on one of them is stopped and undone."
+        }
+        TaskStatus::Active => "Its agent is stopped, and its work is undone.",
+        _ => "It will not be done, and nothing waits for it any more.",
+    };
+    let steering = Steering::Tasks(vec![TaskEdit::Drop(task.id.clone())]);
+    Confirm::steering(
+        format!("Drop task {}: {}?", task.id, task.title),
+        consequence,
+        feature.summary.id,
+        steering,
+    )
+}
+
+/// What makes `task` change places with the next one of its group that has not begun.
+fn moved(feature: &FeatureView, task: &TaskView, change: Change) -> Option<TaskEdit> {
+    let is_peer = |other: &&TaskView| {
+        other.parent == task.parent && matches!(other.status, TaskStatus::Ready | TaskStatus::Waiting)
+    };
+    let peers: Vec<_> = feature.tasks.iter().filter(is_peer).map(|peer| &peer.id).collect();
+    let index = peers.iter().position(|id| **id == task.id)?;
+    let upper = if change == Change::Raise { index.checked_sub(1)? } else { index };
+    Some(TaskEdit::Move { task: TaskId::clone(peers.get(upper + 1)?), before: peers[upper].clone() })
+}
+
 /// Each task under its parent, with the lines that lead to it.
 fn tree(tasks: &[TaskView]) -> Vec<(String, &TaskView)> {
     let mut children = BTreeMap::<_, Vec<_>>::new();
@@ -104,6 +186,12 @@ fn row(branches: &str, task: &TaskView, marked: bool, width: usize) -> Line<'sta
     let blockers: Vec<_> = task.blockers.iter().map(TaskId::to_string).collect();
     let notes = [
         (task.status == TaskStatus::Dropped).then(|| Span::styled("dropped", QUIET)),
+        task.reopened.then(|| Span::styled("reopened", CAUTION)),
+        task.red_before.map(|red| match red {
+            true => Span::styled("check red before", QUIET),
+            false => Span::styled("! check green before", CAUTION),
+        }),
+        (task.priority != USUAL_PRIORITY).then(|| Span::raw(format!("priority {}", task.priority))),
         (!blockers.is_empty()).then(|| span(format!("waits for {}", blockers.join(", ")), QUIET)),
         (task.failed_attempts > 0)
             .then(|| Span::styled(format!("attempt {}", task.failed_attempts + 1), CAUTION)),
@@ -127,8 +215,14 @@ fn about(task: &TaskView) -> String {
         TaskSource::Comment => "*Answers a comment on the pull request.*",
         TaskSource::Conflict => "*Resolves a conflict of a rebase.*",
     };
+    let before = match task.red_before {
+        Some(true) => " (it failed before the work, as it should)",
+        Some(false) => " (it passed before the work, so it proves nothing)",
+        None => "",
+    };
     let facts = [
-        task.check.as_ref().map(|check| format!("**Check:** {}", code(check))),
+        task.reopened.then(|| "**Reopened:** later work broke its check.".to_owned()),
+        task.check.as_ref().map(|check| format!("**Check:** {}{before}", code(check))),
         task.summary.as_ref().map(|summary| format!("**Report:** {summary}")),
         task.commit.as_ref().map(|commit| format!("**Commit:** {}", code(commit.short()))),
     ];

@@ -1,5 +1,6 @@
 //! The dashboard, in a pseudo-terminal.
 
+mod amending;
 mod answering;
 mod pty;
 mod steering;
@@ -83,7 +84,7 @@ fn a_first_run_offers_the_detected_checks_and_the_form_reaches_the_feature() {
     world.agent("implement() { hold working; }");
     let mut pty = open(&world);
     pty.send("n").sees("Detected checks: make test").send("Reword @READ").sees("▸ README.md");
-    pty.send("\t\t../sketch.png\t\tmain\t \t\t7\r").sees("Use the detected checks?").send("y");
+    pty.send("\t\t../sketch.png\t\tmain\t  \t\t7\r").sees("Use the detected checks?").send("y");
     pty.sees("Started feature 1");
 
     world.reached("working");

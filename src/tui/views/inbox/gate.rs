@@ -8,7 +8,7 @@ use crate::api::{Ask, FeatureView, ItemView, text};
 use crate::lifecycle::markdown::{fenced, join, section};
 use crate::lifecycle::payload::{Finding, Severity};
 use crate::lifecycle::{Gate, Reply};
-use crate::tui::app::{Command, Effect, Order, Source};
+use crate::tui::app::{Command, Effect, Order, Paper, Source};
 use crate::tui::cache::{Cache, Loading, Query};
 use crate::tui::keys::{Action, Motion, Pane};
 use crate::tui::paint::*;
@@ -43,7 +43,9 @@ pub struct Exhibit<'a> {
 
 /// The code that goes with an item, if it is a gate that has any.
 pub fn diff_at_gate(item: &ItemView) -> Option<Query> {
-    let Ask::Gate { gate: Gate::Task | Gate::Publish, task, .. } = &item.ask else { return None };
+    let Ask::Gate { gate: Gate::Task | Gate::Paths | Gate::Publish, task, .. } = &item.ask else {
+        return None;
+    };
     Some(Query::Diff { feature: item.feature?, task: task.clone(), gate: Some(item.id) })
 }
 
@@ -54,7 +56,7 @@ impl Desk {
             Action::Comment => has_code && self.in_changes,
             Action::SendBack => has_code,
             Action::OtherPane => has_code || matches!(item.ask, Ask::Gate { changes: Some(_), .. }),
-            Action::Reply | Action::Edit => !is_task_gate(item),
+            Action::Reply | Action::Edit => !is_at(item, Gate::Task) && !is_at(item, Gate::Paths),
             _ => true,
         }
     }
@@ -69,10 +71,14 @@ impl Desk {
                     "That would lose your comments. Send the code back first, or remove them.",
                 );
             }
-            (Action::Edit, _) => return Outcome::Edit(item.id),
+            (Action::Edit, _) => return Outcome::Do(Effect::Draft(Paper::Gate(item.id))),
             (Action::Reply, _) => {
                 let about = "Its author takes up the conversation again, and the gate comes back.";
                 return Outcome::Ask(ask(Words::ToAuthor, "Reply", about));
+            }
+            (Action::SendBack, _) if is_at(item, Gate::Paths) => {
+                let about = "The guarded files are put back, and the rest of the work stays. Say why.";
+                return Outcome::Ask(ask(Words::SendingBack, "Refuse the change", about));
             }
             (Action::SendBack, _) => {
                 let about = match self.rows.comments.len() {
@@ -108,7 +114,10 @@ impl Desk {
     }
 
     fn approve(&self, item: &ItemView) -> Outcome {
-        if is_task_gate(item) && !self.seen {
+        if is_at(item, Gate::Paths) && !self.seen {
+            return Outcome::Say("A change is allowed only once its diff has been shown.");
+        }
+        if is_at(item, Gate::Task) && !self.seen {
             return Outcome::Say("A task is approved only once its diff and checks have been shown.");
         }
         if self.rows.comments.is_empty() {
@@ -151,7 +160,8 @@ impl Desk {
             canvas.targets.push((area, Action::Focus(Pane::Document)));
             return self.document.draw(canvas, area, document);
         }
-        if query.is_some() {
+        // No check runs while a guarded change waits.
+        if query.is_some() && !is_at(item, Gate::Paths) {
             let width = usize::from(area.width).min(110);
             let mut results =
                 feature.map_or(vec![Line::styled("Loading…", QUIET)], |one| checks::results(one, width));
@@ -165,7 +175,8 @@ impl Desk {
         take_top(&mut area, gap);
         let wanted = changes.as_ref().filter(|_| query.is_none()).map(|changes| changes.lines().count() + 2);
         let (mut first, mut second) = self.split(area, document, wanted);
-        let names = match (is_task_gate(item), &query) {
+        let names = match (is_at(item, Gate::Task), &query) {
+            _ if is_at(item, Gate::Paths) => ["Why it waits", "Diff"],
             (true, _) => ["Report", "Diff"],
             (false, Some(_)) => ["Description", "Diff"],
             (false, None) => ["Document", "What changed"],
@@ -212,8 +223,8 @@ impl Desk {
     }
 }
 
-fn is_task_gate(item: &ItemView) -> bool {
-    matches!(item.ask, Ask::Gate { gate: Gate::Task, .. })
+fn is_at(item: &ItemView, wanted: Gate) -> bool {
+    matches!(item.ask, Ask::Gate { gate, .. } if gate == wanted)
 }
 
 fn revision(changes: Option<&str>) -> Patch {

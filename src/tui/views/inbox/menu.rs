@@ -14,8 +14,12 @@ use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::*;
 use crate::tui::views::{Confirm, Prompt, Purpose};
 
-const PERMISSION_OPTIONS: [&str; 3] =
-    ["Allow once", "Always allow this in the repository", "Deny, with a reason…"];
+const PERMISSION_OPTIONS: [&str; 4] = [
+    "Allow once",
+    "Always allow this in the repository",
+    "Deny, with a reason…",
+    "Always deny this in the repository…",
+];
 const OWN_ANSWER: &str = "Something else…";
 const MEASURE: usize = 100;
 
@@ -84,9 +88,14 @@ impl Menu {
             Ask::Permission { permission, .. } => match self.marked {
                 0 => respond(item, Reply::Approve),
                 1 => respond(item, Reply::AllowAlways),
-                _ => {
+                option => {
+                    let (words, title) = if option == 2 {
+                        (Words::Denial, "Deny")
+                    } else {
+                        (Words::LastingDenial, "Always deny")
+                    };
                     let about = format!("{}\nSay why, or what to do instead.", exact(&permission.detail));
-                    Outcome::Ask(Prompt::new(purpose(Words::Denial), "Deny", about))
+                    Outcome::Ask(Prompt::new(purpose(words), title, about))
                 }
             },
             Ask::Stuck { choices, .. } => match choices.get(self.marked) {

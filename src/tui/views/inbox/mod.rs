@@ -5,10 +5,10 @@ mod menu;
 
 use ratatui::layout::Rect;
 
-use super::{Confirm, Prompt};
+use super::{Confirm, Dialog, Prompt};
 use crate::api::{Ask, ItemView};
-use crate::lifecycle::{ItemId, Refusal, Reply};
-use crate::tui::app::{App, Command};
+use crate::lifecycle::{Refusal, Reply};
+use crate::tui::app::{App, Command, Effect};
 use crate::tui::cache::{Cache, Query};
 use crate::tui::keys::{Action, Motion, Pane};
 use crate::tui::paint::*;
@@ -29,7 +29,8 @@ pub enum Outcome {
     Send(Command),
     Ask(Box<Prompt>),
     Confirm(Confirm),
-    Edit(ItemId),
+    Open(Dialog),
+    Do(Effect),
     Say(&'static str),
 }
 
@@ -39,6 +40,7 @@ pub enum Words {
     /// To the question, or with the choice, at this index.
     Answer(usize),
     Denial,
+    LastingDenial,
     ToAuthor,
     SendingBack,
     /// On this row of the diff.
@@ -64,6 +66,7 @@ impl Answering {
         match words {
             Words::Answer(index) => self.menu.take_answer(index, text, item),
             Words::Denial => Ok(respond(item, Reply::reject(text))),
+            Words::LastingDenial => Ok(respond(item, Reply::DenyAlways { text })),
             Words::ToAuthor => Ok(respond(item, Reply::Answer { texts: vec![text] })),
             Words::SendingBack => Ok(respond(item, Reply::Reject { text, findings: self.gate.findings() })),
             Words::Comment(row) => {
