@@ -65,7 +65,7 @@ fn a_bad_change_is_refused() {
         ("limits.atempts", "1", "`attempts`"),
         ("", "1", "not a known key"),
         ("gates", "plan,tusk", "nearest is `task`"),
-        ("roles.qa", "claude", "does not have"),
+        ("roles.qua", "claude", "`qa`"),
         ("auto", "yes", "`true` or `false`"),
         ("budget", "lots", "not an amount"),
         ("limits.attempts", "0", "at least 1"),

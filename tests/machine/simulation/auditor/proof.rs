@@ -142,7 +142,9 @@ impl Proof {
         let due = checks.filter(|check| concerns(check, &feature.head.tree, tree)).map(|check| &check.run);
         self.check_green(due.chain(&task.spec.check), tree);
 
-        let planned = matches!(task.source, TaskSource::Plan | TaskSource::Agent);
+        // The final review comes next for a task that the final checks have reopened.
+        let is_last_repair = task.reopened && feature.graph.finished() + 1 == feature.graph.total();
+        let planned = matches!(task.source, TaskSource::Plan | TaskSource::Agent) && !is_last_repair;
         if planned && feature.settings.review == ReviewScope::Task && feature.graph.total() > 1 {
             let approved =
                 self.is_approved(tree, Scope::Task(task.spec.id.clone()), Role::ReviewTask, &[None]);
