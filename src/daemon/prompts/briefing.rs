@@ -235,7 +235,9 @@ impl<'a> Briefing<'a> {
                 (graph.total() > 1 || (in_full && !is_only_the_request)).then(|| bullets(tasks)),
             ),
         ];
-        let present = files.into_iter().filter_map(|(name, what, text)| Some((name, what, text?)));
+        let present = files.into_iter().filter_map(|(name, what, text)| {
+            Some((name, what, text.filter(|text| !text.trim().is_empty())?))
+        });
         let lines: Vec<_> = present
             .map(|(name, what, text)| format!("{}: {what}", self.file(name, Material::Text(text))))
             .collect();
