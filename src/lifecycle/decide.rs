@@ -168,6 +168,10 @@ impl Draft {
         self.events.push(event);
     }
 
+    pub fn has_emitted(&self, fact: &Fact) -> bool {
+        self.events.iter().any(|event| event.fact == *fact)
+    }
+
     /// The next step follows from the state alone. Going on after a pause, a lost job or an answer is
     /// therefore the same as going on after anything else.
     fn advance(mut self) -> Vec<Event> {

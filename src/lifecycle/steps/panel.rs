@@ -31,8 +31,14 @@ impl Draft {
         }
     }
 
+    /// After any wait, such as for a larger budget, there may be new edits.
     fn has_just_saved(&self) -> bool {
-        self.jobs.iter().next_back().is_some_and(|job| job.work == Work::Settle { how: Settling::Save })
+        self.has_emitted(&Fact::WorktreeSettled)
+            && self
+                .jobs
+                .iter()
+                .next_back()
+                .is_some_and(|job| job.work == Work::Settle { how: Settling::Save })
     }
 }
 
