@@ -61,5 +61,7 @@ fn a_feature_is_rewound_its_plan_edited_and_the_rewind_undone() {
 
     pty.send("<kk").sees("▸ The start of implementing").send("y").loses("✓ t1").loses("pausing");
     pty.send("O").sees("The plan.").send("e").sees("My plan.").send("P").sees("ready to merge");
-    assert_has(&world.prompts(&feature, "implement")[2], "My plan.");
+    let prompt = &world.prompts(&feature, "implement")[2];
+    let plan = prompt.split('`').find(|part| part.ends_with("/plan.md")).unwrap();
+    assert_has(&std::fs::read_to_string(plan).unwrap(), "My plan.");
 }

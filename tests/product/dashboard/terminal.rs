@@ -74,7 +74,7 @@ fn it_survives_resizing_follows_the_mouse_and_draws_nothing_when_idle() {
         pty.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         pty.send("\t");
     }
-    pty.sees("Checks run by cogway").send("\r").sees("esc back");
+    pty.send("\r").sees("esc back");
     let screen: Vec<_> = pty.output().parser.screen().rows(0, 140).collect();
     let place = |(row, line): (usize, &String)| Some((line[..line.find("Tasks")?].chars().count(), row));
     let (column, row) = screen.iter().enumerate().find_map(place).unwrap();
