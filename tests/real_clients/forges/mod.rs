@@ -48,8 +48,12 @@ pub trait Host: Sized {
         let host = Self::start(world);
         world.git(&["remote", "add", "origin", &host.remote()]);
         world.git(&["push", "--quiet", "--set-upstream", "origin", "main"]);
+        host.take_in_main();
         host
     }
+
+    /// Waits until the repository no longer counts as empty.
+    fn take_in_main(&self) {}
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

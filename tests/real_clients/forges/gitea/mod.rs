@@ -73,11 +73,14 @@ impl Host for Gitea {
         format!("forges.'127.0.0.1' = {{ kind = 'gitea', url = '{}' }}\n", SERVER.url)
     }
 
-    fn fork(&self) -> String {
-        // Gitea takes in a push after it has answered.
+    /// Gitea takes in a push after it has answered.
+    fn take_in_main(&self) {
         eventually("Gitea has seen main", || {
             (self.call(VIEWER, "GET", "", Value::Null)["empty"] == false).then_some(())
         });
+    }
+
+    fn fork(&self) -> String {
         self.call(VIEWER, "POST", "/forks", json!({"organization": FORKS}));
         format!("{}/{FORKS}/{}.git", SERVER.url, self.name)
     }

@@ -90,6 +90,8 @@ fn on_gitea_with_the_daemon_killed_at_each_step() {
             Point::Runner { action, .. } => runners.push(action),
         }
     }
+    // Gitea turns a merge away until it has tried out the latest push, so there may be several tries.
+    runners.dedup_by(|next, last| next == last && next == "merge_pull");
     assert_eq!(runners, ["publish", "publish", "publish", "reply", "publish", "merge_pull"]);
     assert!(daemons >= story.stage.world.show("1")["jobs"].as_array().unwrap().len(), "{daemons}");
 }
