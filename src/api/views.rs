@@ -170,6 +170,8 @@ pub struct FeatureView {
     pub permissions: PermissionMode,
     /// The repository's checks.
     pub checks: Vec<String>,
+    /// It starts from nothing, and its first task has yet to bring the checks.
+    pub scaffolding: bool,
     /// The names of the documents that exist so far.
     pub documents: Vec<String>,
     pub tasks: Vec<TaskView>,

@@ -91,6 +91,7 @@ pub fn base(feature: &FeatureSummary) -> String {
 pub fn checks(feature: &FeatureView) -> String {
     match (feature.checks.is_empty(), feature.summary.has_checks) {
         (false, _) => feature.checks.join("\n"),
+        _ if feature.scaffolding => "those that the first task sets up".to_owned(),
         (true, true) => "only the tasks' own".to_owned(),
         (true, false) => "none: this feature has no checks (`cogway init` proposes some)".to_owned(),
     }

@@ -1,6 +1,7 @@
 //! What a job tells the machine.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -105,10 +106,10 @@ pub enum Ending {
     Committed {
         commit: Commit,
         total: DiffStat,
-        inspection: Inspection,
+        inspection: Arc<Inspection>,
     },
     Inspected {
-        inspection: Inspection,
+        inspection: Arc<Inspection>,
     },
     HookRejected {
         output: String,
@@ -121,10 +122,10 @@ pub enum Ending {
     /// The remote's branch has commits that the feature lacks.
     BranchMoved,
     ReplayPlanned {
-        replay: Replay,
+        replay: Arc<Replay>,
     },
     Conflicted {
-        replay: Replay,
+        replay: Arc<Replay>,
         conflict: Conflict,
     },
     MarkersRemain {
@@ -132,7 +133,7 @@ pub enum Ending {
     },
     /// `changed` and `total` are of the whole feature on its new base.
     Rebased {
-        replay: Replay,
+        replay: Arc<Replay>,
         changed: Vec<String>,
         total: DiffStat,
     },

@@ -36,30 +36,31 @@ impl Job {
                 let (repository, made) = (self.repository(), &commit.revision.commit);
                 let inspecting = repository.inspect(&parent.commit, made, commands, false);
                 let (total, inspection) = tokio::try_join!(repository.stat(base, made), inspecting)?;
-                Ending::Committed { commit, total, inspection }
+                Ending::Committed { commit, total, inspection: inspection.into() }
             }
             Committing::Rejected { output } => Ending::HookRejected { output },
         })
     }
 
     pub async fn inspect(&self, base: &Oid, head: &Oid, commands: &[String]) -> Result<Ending> {
-        Ok(Ending::Inspected { inspection: self.repository().inspect(base, head, commands, true).await? })
+        let inspection = self.repository().inspect(base, head, commands, true).await?.into();
+        Ok(Ending::Inspected { inspection })
     }
 
     pub async fn plan_rebase(&self, head: &Revision, base: &Revision, goal: &Goal) -> Result<Ending> {
         let replay = self.worktree().plan_replay(head, base, goal).await?;
-        Ok(replay.map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay }))
+        Ok(replay.map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay: replay.into() }))
     }
 
     pub async fn rebase(&self, replay: Replay, resolved: Option<&Conflict>) -> Result<Ending> {
         Ok(match self.worktree().replay(replay, resolved).await? {
-            Replaying::Conflicted(replay, conflict) => Ending::Conflicted { replay, conflict },
+            Replaying::Conflicted(replay, conflict) => Ending::Conflicted { replay: replay.into(), conflict },
             Replaying::MarkersRemain(paths) => Ending::MarkersRemain { paths },
             Replaying::Done(replay) => {
                 let (repository, base, head) = (self.repository(), &replay.base.commit, &replay.head.commit);
                 let (changed, total) =
                     tokio::try_join!(repository.changed(base, head), repository.stat(base, head))?;
-                Ending::Rebased { replay, changed, total }
+                Ending::Rebased { replay: replay.into(), changed, total }
             }
         })
     }

@@ -94,7 +94,7 @@ impl Repository {
             Work::Branch => Ending::Branched { branch: feature.wanted_branch() },
             Work::Commit { .. } => self.commit_task(feature),
             Work::Inspect => {
-                Ending::Inspected { inspection: inspect(&feature.base.tree, &feature.head.tree) }
+                Ending::Inspected { inspection: inspect(&feature.base.tree, &feature.head.tree).into() }
             }
             Work::Settle { .. } | Work::Preserve | Work::Reply { .. } => Ending::Done,
             Work::Revert => {
@@ -121,7 +121,7 @@ impl Repository {
             }
             Work::PlanRebase { aim } => self
                 .plan_replay(*aim, feature)
-                .map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay }),
+                .map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay: replay.into() }),
             Work::Rebase => self.replay(feature, false),
         }
     }
@@ -143,7 +143,7 @@ impl Repository {
                     self.worktree.take().map(|_| Position { head: replay.head.commit.clone(), tree: picked });
                 let (incoming, present) = ("Ours".into(), vec!["Theirs".into()]);
                 return Ending::Conflicted {
-                    replay,
+                    replay: replay.into(),
                     conflict: Conflict { paths: vec![FILES[API].into()], incoming, present },
                 };
             }
@@ -153,7 +153,7 @@ impl Repository {
         }
         self.worktree = self.worktree.take().map(|_| Position::from(&replay.head));
         let changed = changed_files(&replay.base.tree, &replay.head.tree).map(str::to_owned).collect();
-        Ending::Rebased { replay, changed, total: DiffStat::default() }
+        Ending::Rebased { replay: replay.into(), changed, total: DiffStat::default() }
     }
 
     /// What the runner would find that the job had done, before it settles the worktree.
@@ -262,7 +262,7 @@ impl Repository {
         let Some(Position { tree, .. }) = self.worktree.take() else { return fault() };
         let changed: Vec<_> = changed_files(&feature.head.tree, &tree).map(str::to_owned).collect();
         let files = changed_files(&feature.base.tree, &tree).count() as u32;
-        let inspection = inspect(&feature.head.tree, &tree);
+        let inspection = inspect(&feature.head.tree, &tree).into();
         let revision =
             if changed.is_empty() { feature.head.clone() } else { self.commit(tree, &feature.head) };
         self.worktree = Some(Position::from(&revision));

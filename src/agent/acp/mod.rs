@@ -198,7 +198,7 @@ impl Acp {
     fn on_update(&mut self, update: Update) -> Vec<Effect> {
         if let Stage::SettingUp(_) = self.stage {
             // A conversation that is being loaded is replayed. Only what it has cost so far is news.
-            if let Update::UsageUpdate { cost, .. } = update {
+            if let Update::Usage { cost, .. } = update {
                 self.meter.on_earlier_cost(cost);
             }
             return Vec::new();
@@ -208,15 +208,15 @@ impl Acp {
                 self.prose.push_str(&content.text);
                 self.on_work()
             }
-            Update::ToolCall(change) | Update::ToolCallUpdate(change) => {
+            Update::ToolCall(change) => {
                 let mut effects = self.on_work();
                 effects.extend(self.take_prose());
                 let id = change.tool_call_id.clone();
-                effects.extend(self.calls.on_change(change).into_iter().map(Effect::Record));
+                effects.extend(self.calls.on_change(*change).into_iter().map(Effect::Record));
                 effects.extend(self.gate.on_call_changed(&id, &self.calls));
                 effects
             }
-            Update::UsageUpdate { used, size, cost } => {
+            Update::Usage { used, size, cost } => {
                 vec![self.meter.on_usage_update(used, cost), Effect::Context { used, window: size }]
             }
             Update::Unknown => Vec::new(),

@@ -60,10 +60,11 @@ pub enum Update {
     AgentMessageChunk {
         content: Text,
     },
-    ToolCall(Call),
-    ToolCallUpdate(Call),
+    #[serde(alias = "tool_call_update")]
+    ToolCall(Box<Call>),
     /// How full the context window is, and what the whole conversation has cost.
-    UsageUpdate {
+    #[serde(rename = "usage_update")]
+    Usage {
         used: u64,
         size: u64,
         cost: Option<Cost>,

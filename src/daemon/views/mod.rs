@@ -127,6 +127,7 @@ pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
         gates: settings.gates.clone(),
         permissions: settings.permissions,
         checks: settings.checks.iter().map(|check| check.run.clone()).collect(),
+        scaffolding: feature.is_scaffolding(),
         documents: documents.map(|name| (*name).to_owned()).collect(),
         tasks: feature.graph.iter().map(|one| task(feature, one, proven.contains(&one.spec.id))).collect(),
         jobs: feature.jobs.iter().map(job).collect(),

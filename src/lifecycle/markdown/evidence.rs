@@ -121,7 +121,9 @@ impl Feature {
         let critique = critique.filter(|finding| finding.blocks());
         let critique =
             critique.map(|finding| format!("The plan's critics still objected: {}", finding.title));
-        let no_criteria = self.documents.plan.is_some() && self.documents.criteria().is_empty();
+        let is_an_agents =
+            self.documents.plan.is_some() && self.jobs.iter().any(|job| job.work.role() == Some(Role::Plan));
+        let no_criteria = is_an_agents && self.documents.criteria().is_empty();
         let no_criteria = no_criteria.then(|| "The plan set no acceptance criteria.".to_owned());
         bullets(files.chain(self.idle_checks()).chain(undone).chain(flaky).chain(critique).chain(no_criteria))
     }

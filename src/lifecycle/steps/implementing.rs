@@ -95,11 +95,11 @@ impl Draft {
         progressed
     }
 
-    pub fn on_committed(&mut self, commit: Commit, total: DiffStat, inspection: Inspection) {
+    pub fn on_committed(&mut self, commit: Commit, total: DiffStat, inspection: Arc<Inspection>) {
         let revision = commit.revision.clone();
         let needs_setup = changes_a_lock_file(&commit)
             || self.effort.as_ref().is_some_and(|effort| effort.changed_dependencies);
-        self.emit(Fact::Committed { commit, total, inspection: Arc::new(inspection) });
+        self.emit(Fact::Committed { commit, total, inspection });
         // A hook may have left changes behind, and checks must see the commit itself.
         if !self.workspace.is_at(&revision) {
             self.emit(Fact::WorktreeRewound { position: Position::from(&revision) });

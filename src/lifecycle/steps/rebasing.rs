@@ -29,13 +29,13 @@ impl Draft {
         true
     }
 
-    pub fn on_conflicted(&mut self, replay: Replay, conflict: Conflict) {
+    pub fn on_conflicted(&mut self, replay: Arc<Replay>, conflict: Conflict) {
         self.end_resolving();
         let subject = conflict.incoming.lines().next().unwrap_or_default().trim();
         let title = format!("Resolve the conflicts of: {subject}");
         let spec = TaskSpec::new(self.graph.fresh_id("conflict"), title, markdown::conflict(&conflict));
         let task = spec.id.clone();
-        self.emit(Fact::RebaseConflicted { replay: Arc::new(replay), conflict: Arc::new(conflict) });
+        self.emit(Fact::RebaseConflicted { replay, conflict: Arc::new(conflict) });
         self.emit(Fact::TasksAdded { tasks: vec![spec], source: TaskSource::Conflict });
         // No agent's words are merged unless a person has asked since.
         self.abandon_merge();
@@ -45,9 +45,9 @@ impl Draft {
         self.emit(Fact::TaskStarted { task });
     }
 
-    pub fn on_rebased(&mut self, replay: Replay, changed: Vec<String>, total: DiffStat) {
+    pub fn on_rebased(&mut self, replay: Arc<Replay>, changed: Vec<String>, total: DiffStat) {
         self.end_resolving();
-        self.emit(Fact::Rebased { replay: Arc::new(replay), changed, total });
+        self.emit(Fact::Rebased { replay, changed, total });
         self.emit(Fact::SetupOutdated);
         if self.phase > Phase::Implementing {
             self.enter(Phase::Reviewing);

@@ -129,9 +129,7 @@ impl Draft {
                 let (permission, asker) = (Permission::command(&command), Asker::Check { task });
                 self.open_item(Need::Permission { permission, asker });
             }
-            (Work::Inspect, Ending::Inspected { inspection }) => {
-                self.emit(Fact::Inspected { inspection: Arc::new(inspection) })
-            }
+            (Work::Inspect, Ending::Inspected { inspection }) => self.emit(Fact::Inspected { inspection }),
             (Work::Revert, Ending::Done) => self.emit(Fact::GuardLifted),
             (Work::Preserve, Ending::Done) => self.on_preserved(job.id),
 
@@ -142,7 +140,7 @@ impl Draft {
             (Work::Publish | Work::Merge, Ending::BranchMoved) => self.on_overtaken(Aim::Colleagues),
             (Work::PlanRebase { aim }, Ending::Done) => self.emit(Fact::RebaseDropped { aim }),
             (Work::PlanRebase { aim }, Ending::ReplayPlanned { replay }) => {
-                self.emit(Fact::RebaseBegun { aim, replay: Arc::new(replay) })
+                self.emit(Fact::RebaseBegun { aim, replay })
             }
             (Work::Rebase, Ending::Conflicted { replay, conflict }) => self.on_conflicted(replay, conflict),
             (Work::Rebase, Ending::MarkersRemain { paths }) => self.set_back(Setback::Markers { paths }),

@@ -142,7 +142,7 @@ impl App {
                 self.dialog = Some(Dialog::Prompt(prompt));
             }
             Outcome::Confirm(confirm) => self.dialog = Some(Dialog::Confirm(confirm)),
-            Outcome::Open(dialog) => self.dialog = Some(dialog),
+            Outcome::Open(dialog) => self.dialog = Some(*dialog),
             Outcome::Do(effect) => self.effects.push(effect),
             Outcome::Say(note) => self.toast = Some(Toast::Note(note.to_owned())),
         }

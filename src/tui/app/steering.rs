@@ -36,8 +36,8 @@ pub fn steer(feature: &FeatureSummary, action: Action) -> Option<Outcome> {
     Some(match action {
         Action::Take => Outcome::Do(Effect::HandOver("take", id)),
         Action::Try => Outcome::Do(Effect::HandOver("try", id)),
-        Action::Gates => Outcome::Open(Dialog::Switches(Switches::new(id))),
-        Action::Rewind => Outcome::Open(Dialog::Rewind(Rewind::to_a_phase(feature))),
+        Action::Gates => Outcome::Open(Box::new(Dialog::Switches(Switches::new(id)))),
+        Action::Rewind => Outcome::Open(Box::new(Dialog::Rewind(Rewind::to_a_phase(feature)))),
         Action::Pause => Outcome::Send(Command::Steer(id, Steering::Pause)),
         Action::Resume => Outcome::Send(Command::Steer(id, Steering::Resume)),
         Action::Tell => {

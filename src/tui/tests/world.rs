@@ -228,6 +228,7 @@ impl World {
             gates: BTreeSet::from([Gate::Plan, Gate::Publish]),
             permissions: PermissionMode::Sandbox,
             checks: vec!["cargo test".to_owned()],
+            scaffolding: false,
             documents: ["request", "plan", "evidence"].map(str::to_owned).into(),
             tasks: vec![
                 task("e1", "Themes", TaskStatus::Waiting),

@@ -74,7 +74,9 @@ impl View for Tasks {
         match change {
             Change::Edit => editing(feature, task),
             Change::Drop => dropping(feature, task),
-            Change::Rewind => Outcome::Open(Dialog::Rewind(Rewind::to_task(&feature.summary, task))),
+            Change::Rewind => {
+                Outcome::Open(Box::new(Dialog::Rewind(Rewind::to_task(&feature.summary, task))))
+            }
             _ => moved(feature, task, change).map_or(Outcome::Nothing, |edit| {
                 Outcome::Send(Command::Steer(id, Steering::Tasks(vec![edit])))
             }),

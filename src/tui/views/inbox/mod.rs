@@ -29,7 +29,7 @@ pub enum Outcome {
     Send(Command),
     Ask(Box<Prompt>),
     Confirm(Confirm),
-    Open(Dialog),
+    Open(Box<Dialog>),
     Do(Effect),
     Say(&'static str),
 }
