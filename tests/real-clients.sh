@@ -2,6 +2,7 @@
 # Tests cogway with the real programs that it drives, against mock servers. Linux only.
 #
 #   tests/real-clients.sh [FILTER and other arguments of the test binary]
+#   tests/real-clients.sh --install      only installs the programs
 #
 # The programs are pinned copies, installed once into $REAL_CLIENTS_DIR (default: target/real-clients).
 # The tests get a cleared environment and a network with only loopback, so no login is used and no service is reached.
@@ -168,6 +169,7 @@ forge_programs=
 # shellcheck source=tests/real_clients/install-forges.sh
 . "$root/tests/real_clients/install-forges.sh"
 exec 9>&-
+[ "${1-}" != --install ] || exit 0
 
 cd "$root"
 binary=$(cargo test --locked --test real_clients --no-run --message-format json-render-diagnostics |
@@ -206,8 +208,12 @@ sysroot=$(rustc --print sysroot)
 ln -s "$sysroot/bin/cargo" "$sysroot/bin/rustc" "$(command -v cc)" "$(command -v ld)" \
     "$(node -p process.execPath)" "$scratch/toolchain"
 
+# The tests spend much of their time waiting for servers.
+threads=$(($(nproc) + 2))
+
 # Only root may make a network namespace, and anyone may be root in a user namespace.
 [ "$(id -u)" = 0 ] && as_root= || as_root=--map-root-user
 # shellcheck disable=SC2016
 unshare --net $as_root sh -c '"$0" link set lo up && exec "$@"' "$ip" \
-    env -i PATH="$scratch/bin" HOME="$scratch/home" REAL_CLIENTS_BIN="$scratch/bin" "$binary" "$@"
+    env -i PATH="$scratch/bin" HOME="$scratch/home" REAL_CLIENTS_BIN="$scratch/bin" RUST_TEST_THREADS="$threads" \
+    "$binary" "$@"

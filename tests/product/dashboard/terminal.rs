@@ -78,7 +78,7 @@ fn it_survives_resizing_follows_the_mouse_and_draws_nothing_when_idle() {
     let screen: Vec<_> = pty.output().parser.screen().rows(0, 140).collect();
     let place = |(row, line): (usize, &String)| Some((line[..line.find("Tasks")?].chars().count(), row));
     let (column, row) = screen.iter().enumerate().find_map(place).unwrap();
-    pty.send(&format!("\x1b[<0;{};{}M", column + 1, row + 1)).sees("✓ t1").sees("enter its diff");
+    pty.send(&format!("\x1b[<0;{};{}M", column + 1, row + 1)).sees("✓ t1").sees("enter diff");
     pty.until("the end of the frame", |output| output.bytes.ends_with(b"\x1b[?25l"));
     assert!(!pty.output().has("38;5;"));
 
