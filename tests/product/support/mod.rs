@@ -227,7 +227,10 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(begun.elapsed() < PATIENCE, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
+        // Many a look starts a process, which takes the CPU from whatever is being waited for.
+        std::thread::sleep(
+            (begun.elapsed() / 8).clamp(Duration::from_millis(20), Duration::from_millis(250)),
+        );
     }
 }
 
