@@ -264,9 +264,7 @@ impl Feature {
             Fact::FindingsClosed { numbers, state } => self.findings.close(&numbers, state),
 
             Fact::Published { publication } => self.record_publication(publication),
-            Fact::PullSeen { state } => {
-                (self.following.state, self.following.outdated) = (Some(state), false)
-            }
+            Fact::PullSeen { state } => self.following.see(state),
             Fact::Pushed { commit } => self.following.pushed = Some(commit),
             Fact::CiAnswered { fixing: false } => self.following.ci_let_be = Some(self.head.commit.clone()),
             Fact::CiAnswered { fixing: true } => {

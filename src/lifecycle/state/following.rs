@@ -112,6 +112,13 @@ impl Feature {
 }
 
 impl Following {
+    /// A forge goes on showing the earlier commit for a moment after a push.
+    pub(super) fn see(&mut self, state: Arc<PullState>) {
+        let is_published = self.published.as_ref().is_some_and(|(commit, _)| *commit == state.head);
+        self.outdated = !is_published && self.superseded.contains(&state.head);
+        self.state = Some(state);
+    }
+
     pub(super) fn take(&mut self, discussion: String, remarks: Vec<String>, task: TaskId, by: Decider) {
         self.taken.extend(remarks.into_iter().map(|remark| (remark, task.clone())));
         self.trusted_tasks += u32::from(by == Decider::Machine);

@@ -37,6 +37,15 @@ fn red_ci_becomes_a_task_within_a_bound() {
 }
 
 #[test]
+fn what_the_forge_still_says_of_an_earlier_commit_is_outdated() {
+    let mut script = published(|_| {});
+    let earlier = script.feature.head.commit.clone();
+    script.input(Input::Tweak("Bolder.".into())).run();
+    assert!(script.sees(|state| (state.head, state.conflicts) = (earlier, true)).feature.following.outdated);
+    assert!(!script.sees(|_| {}).feature.following.outdated);
+}
+
+#[test]
 fn only_trusted_or_picked_remarks_reach_an_agent_and_each_is_answered_once_pushed() {
     let mut script = published(|settings| settings.trusted = vec!["Friend".into()]);
     let comments = |state: &mut PullState| {

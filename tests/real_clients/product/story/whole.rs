@@ -192,7 +192,11 @@ impl<H: Host> Story<H> {
         assert_eq!(rebased["base"], self.stage.on_remote("main"));
         assert_eq!(world.subjects_of(&rebased).len(), 3);
         assert_has(&self.stage.the_pull().body, &text(&rebased, "head")[..7]);
-        assert_lacks(&world.run(&["list"]).ok(), "conflicts");
+        // Until Gitea has tried out the new commit, it shows the pull request as it would a conflict.
+        eventually("the conflict is gone", || {
+            world.run(&["comments", "1"]).ok();
+            (!world.run(&["list"]).ok().contains("conflicts")).then_some(())
+        });
     }
 
     fn merge(&self) {
