@@ -1,3 +1,5 @@
+use tokio::signal::unix::{SignalKind, signal};
+
 use super::*;
 use crate::lifecycle::Exit;
 
@@ -43,6 +45,8 @@ fn waiting_collects_orphans_but_not_other_children() {
 #[test]
 fn a_detached_process_gets_its_arguments_and_can_be_interrupted() {
     isolated(async |scene| {
+        // Handled, as in the daemon. Tests started with `&` have it ignored, which children would inherit.
+        let _interrupts = signal(SignalKind::interrupt()).unwrap();
         let mut command = scene.shell(r#"sh -c 'kill -INT $$'; echo "$? $0 $1" >&2; exec $IDLE daemon"#);
         command.args(["it's $HOME", "\"; a *"]);
         start_detached_with_log(command, fs::File::create(scene.folder.join("said")).unwrap()).unwrap();
