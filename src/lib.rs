@@ -14,4 +14,5 @@ pub mod lifecycle;
 pub mod process;
 pub mod runner;
 pub mod store;
+pub mod tracker;
 pub mod tui;

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 /// From the top down.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "cli",
     "tui",
     "daemon",
     "runner",
     "agent",
+    "tracker",
     "forge",
     "git",
     "api",

@@ -109,6 +109,7 @@ pub fn schema(tool: Tool, role: Role) -> JsonObject {
     match (tool, role) {
         (Tool::AskHuman, _) => schema_of::<payload::Questions>(),
         (Tool::Note, _) => schema_of::<payload::Note>(),
+        (Tool::Submit, Role::Learn) => schema_of::<payload::Knowledge>(),
         (Tool::Submit, Role::Inquire) => schema_of::<payload::Inquiry>(),
         (Tool::Submit, Role::Research) => schema_of::<payload::Research>(),
         (Tool::Submit, Role::Design) => schema_of::<payload::Design>(),

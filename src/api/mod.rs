@@ -3,6 +3,7 @@
 mod client;
 mod draft;
 mod requests;
+mod stats;
 pub mod text;
 mod views;
 pub mod wire;
@@ -11,4 +12,5 @@ pub use crate::job::{Entry, Page, Window};
 pub use client::*;
 pub use draft::Edited;
 pub use requests::*;
+pub use stats::*;
 pub use views::*;

@@ -56,6 +56,7 @@ requests! {
     /// What a new feature would get in the repository around `dir`.
     Survey survey(dir: PathBuf) -> Survey;
     Doctor doctor(dir: PathBuf) -> Vec<Diagnosis>;
+    Stats stats(query: StatsQuery) -> Stats;
     Rules rules() -> Vec<Rule>;
 
     Create create(new: Box<NewFeature>) -> Created;
@@ -84,6 +85,14 @@ pub enum Steering {
     RemoveWorktree,
     /// All of them, or none.
     Tasks(Vec<TaskEdit>),
+    /// The same from the user's own agent, whose checks go by the rules.
+    ProposeTasks(Vec<TaskEdit>),
+    Claim(TaskId),
+    HandIn {
+        task: TaskId,
+        summary: String,
+    },
+    Release(TaskId),
     EditDocument {
         name: String,
         text: String,
@@ -119,6 +128,8 @@ pub struct NewFeature {
     pub plan: Option<Plan>,
     /// The plan is only a list of behaviours, so in an empty repository a scaffold has to come first.
     pub plan_is_a_list: bool,
+    /// The plan is from the user's own agent, so no person has seen its checks.
+    pub plan_is_an_agents: bool,
     pub attachments: Vec<PathBuf>,
     pub after: Option<FeatureId>,
     /// Build on the branch of `after`.

@@ -57,6 +57,8 @@ pub struct FeatureSummary {
     pub status: Status,
     pub repo: PathBuf,
     pub worktree: Option<PathBuf>,
+    /// The further worktrees, of tasks that are done side by side or claimed.
+    pub lanes: Vec<PathBuf>,
     pub branch: Option<String>,
     pub base_branch: Option<String>,
     pub base: Oid,
@@ -207,10 +209,24 @@ pub struct TaskView {
     pub red_before: Option<bool>,
     /// Later work broke its check.
     pub reopened: bool,
+    /// Where it is being done, until it lands, if that is not in the feature's own worktree.
+    pub worktree: Option<PathBuf>,
+    pub claim: Option<ClaimView>,
     pub failed_attempts: u32,
     pub commit: Option<Oid>,
     /// The implementer's last word on it.
     pub summary: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClaimView {
+    /// The worktree is ready, and cogway leaves it alone until the task is handed in.
+    pub yours: bool,
+    pub port: u16,
+    /// What cogway will run on it, leaving out checks that depend on which paths change.
+    pub checks: Vec<String>,
+    /// Why it came back the last time that it was handed in, in Markdown.
+    pub setback: Option<String>,
 }
 
 impl TaskView {

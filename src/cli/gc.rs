@@ -46,7 +46,12 @@ pub async fn run(context: &Context, args: GcArgs) -> Result<()> {
     for feature in context.client.overview().await?.features {
         let mut row = Row {
             id: feature.id,
-            worktree_bytes: feature.worktree.as_deref().map_or(0, process::disk_use),
+            worktree_bytes: feature
+                .worktree
+                .iter()
+                .chain(&feature.lanes)
+                .map(|path| process::disk_use(path))
+                .sum(),
             log_bytes: process::disk_use(&context.client.home().jobs_of(feature.id)),
             worktree: fate(&feature, args.published),
             title: feature.title,
@@ -72,7 +77,7 @@ fn fate(feature: &FeatureSummary, published_too: bool) -> Fate {
         Status::Idle => feature.phase == Phase::Done || published_too,
         _ => false,
     };
-    match feature.worktree {
+    match feature.worktree.as_ref().or(feature.lanes.first()) {
         None => Fate::Absent,
         Some(_) if finished && !feature.busy => Fate::Removable,
         Some(_) => Fate::Kept,
@@ -87,7 +92,7 @@ async fn remove(context: &Context, feature: FeatureId) -> Result<Fate> {
     context.client.steer(feature, Steering::RemoveWorktree).await?;
     let after =
         wait::until(context, feature, false, |summary| !summary.busy && summary.wait.is_none()).await?;
-    Ok(if after.worktree.is_none() { Fate::Removed } else { Fate::Refused })
+    Ok(if after.worktree.is_none() && after.lanes.is_empty() { Fate::Removed } else { Fate::Refused })
 }
 
 fn describe(rows: &[Row]) -> String {

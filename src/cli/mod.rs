@@ -1,6 +1,7 @@
 //! The command line: a file for each command, or for a few that are alike.
 
 mod amend;
+mod claim;
 mod comments;
 mod completions;
 mod daemon;
@@ -16,12 +17,14 @@ mod init;
 mod internal;
 mod list;
 mod log;
+mod mcp;
 mod new;
 mod output;
 mod reply;
 mod rewind;
 mod rules;
 mod show;
+mod stats;
 mod steer;
 mod take;
 mod task;
@@ -84,6 +87,8 @@ enum Command {
     Doc(doc::DocArgs),
     /// Print the path of a feature's worktree
     Path(Target),
+    /// Show cost, time, first-pass approval and how good the forecasts were
+    Stats(stats::StatsArgs),
     /// Wait until a feature is published or done (exit 0), needs you (3), the time is up (4), or it is
     /// paused or cancelled (5)
     Wait(wait::WaitArgs),
@@ -111,9 +116,9 @@ enum Command {
     Try(Target),
     /// Change a setting of one feature
     Set(steer::SetArgs),
-    /// Add, edit, drop or export a feature's tasks
+    /// Add, edit, drop, claim or export a feature's tasks
     #[command(subcommand)]
-    Task(task::TaskCommand),
+    Task(TaskCommand),
     /// List what reviewers have found, or overrule a finding
     Findings(findings::FindingsArgs),
 
@@ -139,10 +144,20 @@ enum Command {
     Daemon(daemon::DaemonCommand),
     /// For agents: call a tool, with its JSON payload on standard input
     Tool(tool::ToolArgs),
+    /// For your own agent: serve features and tasks over MCP, on standard input and output
+    Mcp,
     /// Print a completion script for a shell
     Completions(completions::CompletionsArgs),
     #[command(flatten)]
     Internal(internal::InternalCommand),
+}
+
+#[derive(Subcommand)]
+enum TaskCommand {
+    #[command(flatten)]
+    Graph(task::TaskCommand),
+    #[command(flatten)]
+    Claim(claim::ClaimCommand),
 }
 
 #[derive(Args)]
@@ -199,7 +214,8 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Cancel(target) => steer::run(context, &target, Steering::Cancel).await,
         Command::Tell(args) => steer::tell(context, args).await,
         Command::Set(args) => steer::set(context, args).await,
-        Command::Task(command) => task::run(context, command).await,
+        Command::Task(TaskCommand::Graph(command)) => task::run(context, command).await,
+        Command::Task(TaskCommand::Claim(command)) => claim::run(context, command).await,
         Command::Findings(args) => findings::run(context, args).await,
         Command::Tweak(args) => amend::run(context, args, Steering::Tweak).await,
         Command::Refactor(args) => amend::run(context, args, Steering::Refactor).await,
@@ -213,6 +229,8 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Rules(args) => rules::run(context, args).await,
         Command::Daemon(command) => daemon::run(context, command).await,
         Command::Tool(args) => tool::run(context, args).await,
+        Command::Stats(args) => stats::run(context, args).await,
+        Command::Mcp => mcp::run(context).await,
         Command::Completions(args) => completions::run(context, &args),
         Command::Internal(command) => internal::run(context, command).await,
     }

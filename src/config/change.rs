@@ -87,7 +87,8 @@ fn interpret(key: &str, text: &str) -> Result<Value, Refusal> {
         Ok(Value::String(quoted)) => quoted,
         // Elsewhere `true` is a command and `1` a word.
         Ok(number)
-            if key.starts_with("limits.") || matches!(key, "baseline" | "draft" | "sandbox.network") =>
+            if key.starts_with("limits.")
+                || matches!(key, "baseline" | "draft" | "learn" | "parallel_tasks" | "sandbox.network") =>
         {
             return Ok(number);
         }

@@ -29,6 +29,8 @@ pub struct Layer {
     review: Option<ReviewScope>,
     qa: Option<QaScope>,
     baseline: Option<bool>,
+    learn: Option<bool>,
+    parallel_tasks: Option<LaneCount>,
     branch: Option<BranchTemplate>,
     done: Option<Filled>,
     setup: Option<Filled>,
@@ -95,6 +97,8 @@ impl Layer {
         overlay(&mut settings.review, layer.review);
         overlay(&mut settings.qa, layer.qa.map(Some));
         overlay(&mut settings.baseline, layer.baseline);
+        overlay(&mut settings.learn, layer.learn);
+        overlay(&mut settings.parallel_tasks, layer.parallel_tasks.map(|count| count.0));
         overlay(&mut settings.branch, layer.branch.map(|template| template.0));
         overlay(&mut settings.done, layer.done.map(|text| Some(text.0)));
         overlay(&mut settings.setup, layer.setup.map(|command| Some(command.0)));

@@ -8,9 +8,6 @@ use crate::lifecycle::Refusal;
 
 pub const SEE_REFERENCE: &str = "docs/settings.md lists every key and its values.";
 
-const KEYS_TO_COME: [&str; 1] = ["learn"];
-const WORDS_TO_COME: [(&str, &[&str]); 1] = [("roles", &["learn"])];
-
 /// `key` is the dotted path at which serde gave up with `complaint`.
 pub fn explain(key: &str, complaint: &str) -> Refusal {
     if let Some((name, known)) = unknown("field", complaint) {
@@ -40,9 +37,6 @@ pub fn explain(key: &str, complaint: &str) -> Refusal {
 }
 
 fn unknown_key(key: &str, name: &str, known: &[&str]) -> Refusal {
-    if KEYS_TO_COME.contains(&key) {
-        return Refusal::new(format!("This version of cogway does not have `{key}`.")).hint("Leave it out.");
-    }
     let hint = if key == "auto" {
         "It is chosen for each feature: use `cogway new --auto` or `cogway set`.".to_owned()
     } else if key != name && keys_of::<Layer>().iter().any(|top| top == name) {
@@ -54,14 +48,8 @@ fn unknown_key(key: &str, name: &str, known: &[&str]) -> Refusal {
 }
 
 fn unknown_word(key: &str, word: &str, allowed: &[&str]) -> Refusal {
-    let to_come =
-        |(place, words): &(&str, &[&str])| key.split('.').any(|part| part == *place) && words.contains(&word);
     let key = if key.starts_with("roles.") { "roles" } else { key };
     let choices = listed(allowed);
-    if WORDS_TO_COME.iter().any(to_come) {
-        return Refusal::new(format!("This version of cogway does not have `{word}` for `{key}`."))
-            .hint(format!("It has {choices}."));
-    }
     let nearest = nearest(word, allowed);
     let is_slip = strsim::damerau_levenshtein(&word.to_lowercase(), nearest) <= word.len() / 3;
     Refusal::new(format!("`{key}` takes one of {choices}, not `{word}`.")).hint(if is_slip {

@@ -9,7 +9,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::lifecycle::{Check, CheckStage, Usd};
+use crate::lifecycle::{Check, CheckStage, MOST_LANES, Usd};
 
 const LONGEST_DURATION: SignedDuration = SignedDuration::from_hours(365 * 24);
 
@@ -31,6 +31,7 @@ checked! {
     Filled(String) from String, by filled;
     Count(u32) from i64, by count;
     LargeCount(u64) from i64, by large_count;
+    LaneCount(u8) from i64, by lane_count;
     Percent(u8) from i64, by percent;
     Folder(String) from String, by folder;
     ServerName(String) from String, by server_name;
@@ -70,6 +71,11 @@ fn large_count(number: i64) -> Result<u64, String> {
         .ok()
         .filter(|&number| number > 0)
         .ok_or(format!("it must be at least 1, not {number}"))
+}
+
+fn lane_count(number: i64) -> Result<u8, String> {
+    let fitting = u8::try_from(number).ok().filter(|count| (1..=MOST_LANES).contains(count));
+    fitting.ok_or(format!("it must be from 1 to {MOST_LANES}, not {number}"))
 }
 
 fn percent(number: i64) -> Result<u8, String> {

@@ -103,7 +103,11 @@ impl Core {
             return false;
         }
         let items = feature.inbox.iter().filter_map(|item| {
-            Some(views::item(self.item_id(Scope::Feature(id), item.number)?, item, feature))
+            Some(views::item(
+                self.item_id(Scope::Feature(id), item.number)?,
+                item,
+                &feature.in_lane(item.lane),
+            ))
         });
         let items = items.collect();
         self.board.items.insert(id, (version, items));

@@ -190,7 +190,7 @@ impl Core {
         let now = Timestamp::now();
         self.decide_commons(commons::Input::Tick { today: self.conditions(now).today })?;
         let due = self.ledger.live().filter_map(|feature| {
-            let woken = feature.wakes_at.is_some_and(|at| at <= now).then_some(Input::Tick);
+            let woken = feature.next_deadline().is_some_and(|at| at <= now).then_some(Input::Tick);
             Some((feature.id(), woken.or_else(|| self.fate_of_predecessor(feature))?))
         });
         let due = due.chain(self.ledger.stacked.iter().filter_map(|(&id, &below)| {
@@ -240,7 +240,7 @@ impl Core {
             return until(*retry_at);
         }
         let disk_full = self.schedule.halts.iter().any(|halt| matches!(halt, Halt::DiskFull { .. }));
-        let deadlines = (self.ledger.live().filter_map(|feature| feature.wakes_at))
+        let deadlines = (self.ledger.live().filter_map(Feature::next_deadline))
             .chain(self.schedule.waits.values().filter_map(|(_, wait)| wait.until))
             .chain(self.ledger.commons.next_deadline())
             .chain(self.runs.values().filter_map(|run| run.retry_at))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::views;
+use super::{memory, views};
 use crate::api::FeatureSummary;
 use crate::lifecycle::commons::{self, Commons};
 use crate::lifecycle::{self, Event, Feature, FeatureId, Input, JobId, Refusal};
@@ -111,6 +111,7 @@ impl Ledger {
         if let Some(subject @ Versioned { feature, .. }) = &change.subject {
             let (id, scope) = (feature.id(), Scope::Feature(feature.id()));
             transaction.append(scope, &change.events)?;
+            memory::keep_lessons(&transaction, feature, &change.events)?;
             feature.inbox.iter().try_for_each(|item| transaction.name_item(scope, item.number))?;
             let summary = serde_json::to_string(&views::summary(subject))?;
             transaction.save_feature(&FeatureRow { id, dormant: feature.is_dormant(), summary })?;

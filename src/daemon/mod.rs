@@ -7,6 +7,8 @@ mod follower;
 mod foresight;
 mod intake;
 mod ledger;
+mod memory;
+mod mirror;
 mod notifications;
 mod preferences;
 mod prompts;
@@ -16,6 +18,7 @@ mod runners;
 mod scheduler;
 mod server;
 mod specs;
+mod stats;
 mod steering;
 mod survey;
 mod views;
@@ -94,6 +97,7 @@ async fn serve(home: &Home) -> Result<()> {
     let server =
         Server { handle: handle.clone(), home: home.clone(), greeting, foresight: foresight.clone() };
     in_the_background("notifying", notifications::announce_for_ever(handle.clone()));
+    in_the_background("mirroring to trackers", mirror::mirror_for_ever(handle.clone()));
     in_the_background("following pull requests", follower::follow_for_ever(handle));
     in_the_background("looking for conflicts", foresight.look_for_ever());
     // Every change is committed before anything follows from it, so there is nothing to wind down.

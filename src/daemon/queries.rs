@@ -54,12 +54,14 @@ impl Core {
     /// The repository and the two ends of a diff.
     pub fn diff_range(&self, id: FeatureId, task: Option<TaskId>) -> Result<(Repo, Oid, Oid), Refusal> {
         let feature = self.ledger.feature(id)?.feature;
+        let feature = feature.in_lane(task.as_ref().and_then(|task| feature.lane_of(task)));
         let Feature { origin, base, head, workspace, rebasing, .. } = feature.clone();
         // Half way through a rebase, the worktree sits on other commits than the feature's.
-        let (base, head) = match rebasing.going.filter(|going| going.conflict.is_some()) {
-            Some(going) => (going.replay.base.clone(), going.replay.head.clone()),
-            None => (base, head),
-        };
+        let (base, head) =
+            match rebasing.going.filter(|going| going.conflict.is_some() && feature.lane.is_none()) {
+                Some(going) => (going.replay.base.clone(), going.replay.head.clone()),
+                None => (base, head),
+            };
         let Some(task) = task else { return Ok((origin.repo.clone(), base.commit, workspace.position.tree)) };
         let found = feature.task(&task)?;
         let (from, to) = match found.state.clone() {

@@ -9,8 +9,11 @@ use jiff::Timestamp;
 use super::core::Core;
 use super::ledger::Change;
 use crate::job::{Folder, Lock};
-use crate::lifecycle::commons;
-use crate::lifecycle::{Ending, Feature, Input, Job, JobId, Left, Outcome, Refusal, Report};
+use crate::lifecycle::payload::Submission;
+use crate::lifecycle::{
+    Delivery, Edition, Ending, Feature, Input, Job, JobId, Left, Outcome, Phase, Refusal, Report, Role,
+    commons,
+};
 use crate::process;
 
 #[derive(Default)]
@@ -40,6 +43,7 @@ impl Core {
             self.send_controls(job)?;
             self.find_stand_in(job)?;
             self.borrow_baseline(job, now)?;
+            self.spare_learner(job)?;
         }
         // What has just been read may have closed jobs and opened others.
         if self.stirred {
@@ -131,11 +135,11 @@ impl Core {
     /// Only while no runner has been given the job's spec, which names its agent.
     fn find_stand_in(&mut self, job: JobId) -> Result<(), Refusal> {
         let holds = &self.ledger.commons.holds;
-        let agent = self.open_job(job).and_then(|(_, job)| job.work.agent());
-        let hold = agent.and_then(|agent| holds.get(&agent.name));
-        // A hold with no end is in the inbox, and another vendor's bill is no answer to it.
-        if hold.is_none_or(|hold| hold.until.is_none()) || self.runs.get(&job).is_some_and(|run| run.watched)
-        {
+        let Some(work) = self.open_job(job).map(|(_, job)| &job.work) else { return Ok(()) };
+        let hold = work.agent().and_then(|agent| holds.get(&agent.name));
+        // A hold with no end is in the inbox, and another vendor's bill is no answer to it. Learning waits for neither.
+        let hold = hold.filter(|hold| hold.until.is_some() || work.role() == Some(Role::Learn));
+        if hold.is_none() || self.has_runner(job) {
             return Ok(());
         }
         self.decide(job.feature, Input::AgentHeld { job, held: holds.keys().cloned().collect() })
@@ -146,10 +150,25 @@ impl Core {
         let Some((feature, open)) = self.open_job(job) else { return Ok(()) };
         let known = feature.base_check(open).and_then(|check| self.ledger.commons.baseline(&check, now));
         let known = known.filter(|(_, result)| result.exit.passed() || !feature.evidence.baseline.retried);
-        match known.filter(|_| !self.runs.get(&job).is_some_and(|run| run.watched)) {
+        match known.filter(|_| !self.has_runner(job)) {
             Some((from, result)) => self.decide(job.feature, Input::BaselineKnown { job, from, result }),
             None => Ok(()),
         }
+    }
+
+    /// A repository is learned once, however many features start together.
+    fn spare_learner(&mut self, job: JobId) -> Result<(), Refusal> {
+        let Some((feature, open)) = self.open_job(job) else { return Ok(()) };
+        let latest = feature.learns(open).and_then(|repo| self.ledger.commons.learning.get(repo));
+        let seen = feature.origin.learning.as_ref().and_then(|due| due.after);
+        if latest.is_none_or(|latest| Some(latest.last_try) == seen) || self.has_runner(job) {
+            return Ok(());
+        }
+        self.decide(job.feature, Input::LearningTried { job })
+    }
+
+    fn has_runner(&self, job: JobId) -> bool {
+        self.runs.get(&job).is_some_and(|run| run.watched)
     }
 
     fn send_controls(&mut self, id: JobId) -> Result<(), Refusal> {
@@ -209,7 +228,23 @@ fn take_report(
     {
         change.decide_commons(commons::Input::BaseChecked { check, job, result: result.clone() })?;
     }
+    let learning = change.feature().and_then(|feature| {
+        Some((feature.learns(feature.jobs.get(job)?)?.clone(), edition_in(&report, job, feature)))
+    });
     let before = spent(change);
     change.decide(Input::Report { job, report })?;
+    if let Some((repo, edition)) = learning
+        && change.feature().is_some_and(|feature| feature.phase != Phase::Learning)
+    {
+        change.decide_commons(commons::Input::LearningTried { repo, job, edition })?;
+    }
     change.decide_commons(commons::Input::Spent { day, amount: spent(change).saturating_sub(before) })
+}
+
+fn edition_in(report: &Report, job: JobId, feature: &Feature) -> Option<Edition> {
+    let Report::Finished(Outcome { ending: Ending::Delivered { delivery }, .. }) = report else {
+        return None;
+    };
+    let Delivery::Submission(Submission::Knowledge(knowledge)) = delivery else { return None };
+    Some(Edition { job, commit: feature.base.commit.clone(), knowledge: knowledge.clone().into() })
 }

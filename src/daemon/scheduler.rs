@@ -45,6 +45,7 @@ impl Conditions<'_> {
             .for_each(|pool| *in_use.entry(pool).or_default() += 1);
         let mut on_bases: Vec<_> =
             running.iter().filter_map(|(feature, job)| feature.base_check(job)).collect();
+        let mut learned: Vec<_> = running.iter().filter_map(|(feature, job)| feature.learns(job)).collect();
         // A job that has been started holds its slot until it has been cleaned up after.
         waiting.sort_by_key(|(feature, job)| {
             (job.started_at.is_none(), !feature.just_answered, job.opened_at, job.id)
@@ -63,7 +64,12 @@ impl Conditions<'_> {
                 schedule.waits.insert(job.id, queued(format!("waiting for {what} slot")));
             } else if !only_ends && feature.base_check(job).is_some_and(|check| on_bases.contains(&check)) {
                 schedule.waits.insert(job.id, queued("another feature is checking the base".to_owned()));
+            } else if !only_ends && feature.learns(job).is_some_and(|repo| learned.contains(&repo)) {
+                schedule
+                    .waits
+                    .insert(job.id, queued("another feature is learning the repository".to_owned()));
             } else {
+                learned.extend(feature.learns(job));
                 on_bases.extend(feature.base_check(job));
                 pool(job).into_iter().for_each(|pool| *in_use.entry(pool).or_default() += 1);
                 schedule.start.push(job.id);

@@ -12,7 +12,7 @@ use tokio::sync::broadcast::error::RecvError;
 use super::board::LAST_WATCHED;
 use super::core::{Core, Handle};
 use super::foresight::Foresight;
-use super::{doctor, follower, intake, survey};
+use super::{doctor, follower, intake, stats, survey};
 use crate::api::wire::{Connection, Envelope, Greeting};
 use crate::api::{Created, Diff, Request, Update};
 use crate::config::Home;
@@ -110,6 +110,7 @@ impl Server {
             }
             Request::Foresee {} => reply(self.foresight.look().await?),
             Request::Workbench { feature } => self.ask(move |core| core.workbench(feature)).await,
+            Request::Stats { query } => reply(stats::gather(&self.handle, query).await?),
             Request::Rules {} => self.ask(|core| Ok(core.rules())).await,
             Request::Diff { feature, task } => reply(self.diff(feature, task).await?),
             Request::Transcript { job, window } => {

@@ -53,6 +53,8 @@ pub enum Action {
         base: Oid,
         message: String,
         commands: Vec<String>,
+        /// The commit that conflicted with `parent`, and where. No marker of that may be left.
+        resolved: Option<(Oid, Vec<String>)>,
     },
     Inspect {
         base: Oid,

@@ -1,5 +1,6 @@
 //! The small machine for what all features share: agents' holds, the day's spending, room on the
-//! disk, how the checks stand on each base, and remembered permissions. It has the same shape as a feature's, and a log of its own.
+//! disk, how the checks stand on each base, what has been learned of each repository, and remembered
+//! permissions. It has the same shape as a feature's, and a log of its own.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CommandResult, Event, Inbox, ItemNumber, JobId, Oid, Permission, Quota, Refusal, Remedy, Reply,
-    Unavailable, Usd, markdown, raised_budget,
+    CommandResult, Edition, Event, Inbox, ItemNumber, JobId, Learning, Oid, Permission, Quota, Refusal,
+    Remedy, Reply, Unavailable, Usd, markdown, raised_budget,
 };
 
 const FIRST_BACKOFF: SignedDuration = SignedDuration::from_mins(1);
@@ -36,6 +37,8 @@ pub struct Commons {
     pub rules: BTreeMap<PathBuf, BTreeMap<Permission, Stance>>,
     /// The latest run of each, when that was, and whether it was a second red one in a row.
     baselines: imbl::OrdMap<BaseCheck, (JobId, CommandResult, Timestamp, bool)>,
+    /// By the repository's git directory.
+    pub learning: imbl::OrdMap<PathBuf, Learning>,
     pub inbox: Inbox<Halt>,
 }
 
@@ -98,6 +101,12 @@ pub enum Input {
         job: JobId,
         result: CommandResult,
     },
+    /// A feature's learner has had its last turn, and has delivered or not.
+    LearningTried {
+        repo: PathBuf,
+        job: JobId,
+        edition: Option<Edition>,
+    },
     /// The halts for budget and disk that the scheduler now has jobs waiting on.
     Scheduled {
         halts: Vec<Halt>,
@@ -128,6 +137,7 @@ pub enum Fact {
     Spent { day: Date, amount: Usd },
     BudgetRaised { day: Date, budget: Usd },
     BaseChecked { check: BaseCheck, job: JobId, result: CommandResult },
+    LearningTried { repo: PathBuf, job: JobId, edition: Option<Edition> },
     Remembered { repo: PathBuf, permission: Permission, stance: Stance },
     Forgotten { repo: PathBuf, permission: Permission },
     ItemOpened { item: ItemNumber, halt: Halt },
@@ -145,6 +155,7 @@ pub fn decide(commons: &Commons, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::AgentWorked { .. } | Input::Spent { .. } => vec![],
         Input::QuotaSeen { agent, quota, keep } => commons.on_quota(agent, quota, keep, now),
         Input::BaseChecked { check, job, result } => vec![Fact::BaseChecked { check, job, result }],
+        Input::LearningTried { repo, job, edition } => vec![Fact::LearningTried { repo, job, edition }],
         Input::Scheduled { halts } => commons.mirror(halts),
         Input::Reply { item, reply } => commons.on_reply(item, reply)?,
         Input::Remember { repo, permission, stance } => vec![Fact::Remembered { repo, permission, stance }],
@@ -177,13 +188,17 @@ impl Commons {
                 let again = self.baselines.get(&check).is_some_and(|(_, earlier, ..)| !earlier.exit.passed());
                 self.baselines.insert(check, (job, result, event.at, again));
             }
+            Fact::LearningTried { repo, job, edition } => {
+                let edition = edition.or_else(|| self.learning.get(&repo)?.edition.clone());
+                self.learning.insert(repo, Learning { last_try: job, tried_at: event.at, edition });
+            }
             Fact::Remembered { repo, permission, stance } => {
                 self.rules.entry(repo).or_default().insert(permission, stance);
             }
             Fact::Forgotten { repo, permission } => {
                 self.rules.entry(repo).or_default().remove(&permission);
             }
-            Fact::ItemOpened { item, halt } => self.inbox.open(item, halt, event.at),
+            Fact::ItemOpened { item, halt } => self.inbox.open(item, halt, None, event.at),
             Fact::ItemClosed { item } => self.inbox.close(item),
         }
     }

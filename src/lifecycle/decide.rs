@@ -41,6 +41,10 @@ pub enum Input {
         from: JobId,
         result: CommandResult,
     },
+    /// Another feature's learner has had its turn since this job's feature was created.
+    LearningTried {
+        job: JobId,
+    },
     PullSeen(Arc<PullState>),
 
     Reply {
@@ -55,6 +59,15 @@ pub enum Input {
     Merge,
     RemoveWorktree,
     EditTasks(Vec<TaskEdit>),
+    /// The edits of the user's own agent, whose checks no person has seen.
+    ProposeTasks(Vec<TaskEdit>),
+    Claim(TaskId),
+    HandIn {
+        task: TaskId,
+        summary: String,
+    },
+    /// Gives a claimed task to an implementer.
+    Release(TaskId),
     EditDocument {
         name: String,
         text: String,
@@ -91,6 +104,8 @@ pub enum Outset {
     Request,
     /// A person's own plan, which needs no gate.
     Plan(Plan),
+    /// The plan of the user's own agent. It needs no gate either, but no person has seen its checks.
+    Proposed(Plan),
     /// The text of the adopted pull request.
     Described(Description),
 }
@@ -108,15 +123,21 @@ pub fn create(origin: Origin, settings: Settings, outset: Outset, now: Timestamp
 pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Event>, Refusal> {
     let mut draft = Draft::of(feature.clone(), now);
     match input {
-        Input::Report { job, report } => draft.on_report(job, report),
+        Input::Report { job, report } => {
+            let lane = feature.jobs.get(job).and_then(|job| job.lane);
+            draft.within(lane, |draft| draft.on_report(job, report))
+        }
         Input::Tick => {}
         Input::AgentHeld { job, held } => draft.on_agent_held(job, &held),
         Input::PredecessorEnded { published } => draft.on_predecessor_ended(published),
         Input::StackReady { on, head } => draft.on_stack_ready(on, head),
         Input::StackEnded { merged } => draft.on_stack_ended(merged),
         Input::BaselineKnown { job, from, result } => draft.on_baseline_known(job, from, result),
+        Input::LearningTried { job } => draft.spare_learner(job, Learned::ByAnother),
         Input::PullSeen(state) => draft.on_pull_seen(state),
-        Input::Reply { item, reply } => draft.on_reply(item, reply)?,
+        Input::Reply { item, reply } => {
+            draft.within(feature.inbox.get(item)?.lane, |draft| draft.on_reply(item, reply))?
+        }
         Input::Pause => draft.pause()?,
         Input::Resume => draft.resume()?,
         Input::Cancel => draft.cancel()?,
@@ -124,7 +145,11 @@ pub fn decide(feature: &Feature, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::Configure(settings) => draft.configure(settings)?,
         Input::Merge => draft.request_merge()?,
         Input::RemoveWorktree => draft.request_removal()?,
-        Input::EditTasks(edits) => edits.into_iter().try_for_each(|edit| draft.edit_graph(edit))?,
+        Input::EditTasks(edits) => draft.edit_tasks(edits, Decider::Person)?,
+        Input::ProposeTasks(edits) => draft.edit_tasks(edits, Decider::Machine)?,
+        Input::Claim(task) => draft.claim(task)?,
+        Input::HandIn { task, summary } => draft.hand_in(&task, summary)?,
+        Input::Release(task) => draft.release(&task)?,
         Input::EditDocument { name, text } => draft.edit_document(&name, &text)?,
         Input::Overrule { finding } => draft.overrule_finding(finding)?,
         Input::Tweak(text) => draft.tweak(text)?,
@@ -163,6 +188,10 @@ impl Draft {
             Some(concern) if fact.is_of_a_conversation() => Fact::AtSeat { concern, what: Box::new(fact) },
             _ => fact,
         };
+        let fact = match self.lane {
+            Some(lane) => Fact::InLane { lane, what: Box::new(fact) },
+            None => fact,
+        };
         let event = Event { at: self.now, fact };
         self.feature.apply(&event);
         self.events.push(event);
@@ -172,13 +201,27 @@ impl Draft {
         self.events.iter().any(|event| event.fact == *fact)
     }
 
+    /// Acts with the worktree and task of `lane` in hand.
+    pub fn within<T>(&mut self, lane: Option<LaneId>, act: impl FnOnce(&mut Self) -> T) -> T {
+        let present = self.lane;
+        self.feature.switch_to(lane);
+        let result = act(self);
+        self.feature.switch_to(present);
+        result
+    }
+
+    /// Acts in the feature's own worktree, and then in each lane.
+    pub fn everywhere(&mut self, mut act: impl FnMut(&mut Self)) {
+        self.every_lane().for_each(|lane| self.within(lane, &mut act));
+    }
+
     /// The next step follows from the state alone. Going on after a pause, a lost job or an answer is
     /// therefore the same as going on after anything else.
     fn advance(mut self) -> Vec<Event> {
         self.seat = None;
         loop {
             let before = self.events.len();
-            self.step();
+            self.everywhere(Self::step);
             if self.events.len() == before {
                 return self.events;
             }
@@ -189,18 +232,26 @@ impl Draft {
         if self.wakes_at.is_some_and(|at| at <= self.now) {
             return self.emit(Fact::Woke);
         }
-        let held_up = self.jobs.any_open() || self.wakes_at.is_some() || self.inbox.cause().is_some();
+        let claimed_until = self.effort.as_ref().and_then(Effort::claimed_until);
+        if claimed_until.is_some_and(|until| until <= self.now) && !self.is_over() {
+            return self.emit(Fact::ClaimLapsed);
+        }
+        let held_up = self.is_busy() || self.wakes_at.is_some() || self.cause().is_some();
         if held_up
+            || self.awaits_interruption_elsewhere()
             || self.carry_out_interruption()
             || self.standing == Standing::Paused
             || self.tend_worktree()
         {
             return;
         }
-        if self.is_over() || self.waits_for.is_some() || self.tend_guard() {
+        if self.is_over() || self.waits_for.is_some() || self.tend_guard() || self.awaits_hooks_elsewhere() {
             return;
         }
-        if self.take_in_hand_edits() || self.take_up_new_work() || !self.inbox.is_empty() {
+        if self.lane.is_some() {
+            return self.work_in_lane();
+        }
+        if self.take_in_hand_edits() || self.take_up_new_work() || self.own_items().next().is_some() {
             return;
         }
         if self.phase == Phase::Published && (self.answer_the_forge() || self.is_at_rest()) {
@@ -210,6 +261,7 @@ impl Draft {
             return;
         }
         match self.phase {
+            Phase::Learning => self.learn(),
             Phase::Inquiring | Phase::Researching | Phase::Designing | Phase::Planning => self.prepare(),
             Phase::Implementing => self.implement(),
             Phase::Reviewing => self.review(),
@@ -226,6 +278,9 @@ impl Draft {
                 self.emit(Fact::Told { text });
             }
         }
+        if self.phase == Phase::Implementing && phase != self.phase {
+            self.clear_idle_lanes();
+        }
         self.emit(Fact::PhaseEntered { phase });
     }
 
@@ -241,7 +296,11 @@ impl Draft {
     /// The one way to an agent, and so the one place where the budget is asked.
     pub fn seat_agent(&mut self, role: Role, concern: Option<Concern>) {
         if let Some(cause) = self.spent_budget() {
-            return self.get_stuck(cause);
+            // The lanes share one budget, so one item will do.
+            if self.inbox.iter().all(|item| item.need.cause() != Some(&cause)) {
+                self.get_stuck(cause);
+            }
+            return;
         }
         let agent = self.settings.agent_for(role);
         self.open_job(Work::Agent { role, agent, task: self.active_id(), concern });
@@ -254,9 +313,9 @@ impl Draft {
         }
     }
 
-    /// A feature is only ever stuck on one thing.
+    /// A worktree is only ever stuck on one thing.
     pub fn get_stuck(&mut self, cause: Cause) {
-        if self.inbox.cause().is_none() {
+        if self.cause().is_none() {
             self.open_item(Need::Stuck { cause });
         }
     }
@@ -264,7 +323,7 @@ impl Draft {
     /// Closes the items that events have overtaken.
     pub fn withdraw_items(&mut self, overtaken: impl Fn(&Need) -> bool) {
         let items: Vec<_> =
-            self.inbox.iter().filter(|item| overtaken(&item.need)).map(|item| item.number).collect();
+            self.own_items().filter(|item| overtaken(&item.need)).map(|item| item.number).collect();
         for item in items {
             self.emit(Fact::ItemClosed { item, by: Decider::Machine });
         }

@@ -51,6 +51,26 @@ pub enum Fact {
     },
     InterruptionEnded,
 
+    /// A fact about the work in one lane.
+    InLane {
+        lane: LaneId,
+        what: Box<Fact>,
+    },
+    /// The lane is put at the feature's head, for the task that it is about to start.
+    LaneOpened {
+        lane: LaneId,
+    },
+    ReadyToLand,
+    /// The lane's commit has been applied to the feature's own worktree, where its task goes on.
+    Landed {
+        lane: LaneId,
+    },
+    Claimed {
+        until: Timestamp,
+    },
+    ClaimLapsed,
+    ClaimEnded,
+
     JobOpened {
         job: JobId,
         work: Work,
@@ -163,6 +183,9 @@ pub enum Fact {
         by: Decider,
     },
 
+    LearningEnded {
+        learned: Learned,
+    },
     Inquired {
         inquiry: Arc<Inquiry>,
     },
@@ -377,6 +400,14 @@ pub enum Fact {
 }
 
 impl Fact {
+    /// The lane that the fact is about, and the fact itself.
+    pub fn by_lane(&self) -> (Option<LaneId>, &Self) {
+        match self {
+            Self::InLane { lane, what } => (Some(*lane), what),
+            _ => (None, self),
+        }
+    }
+
     pub(super) fn is_of_a_conversation(&self) -> bool {
         use Fact::*;
         matches!(

@@ -22,6 +22,10 @@ pub struct JobId {
 #[schemars(inline)]
 pub struct TaskId(pub String);
 
+/// One of a feature's further worktrees, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LaneId(pub u8);
+
 /// An inbox item's number within its own machine, which can count without asking the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ItemNumber(pub u32);
@@ -39,7 +43,7 @@ macro_rules! display_as_inner {
         }
     )*};
 }
-display_as_inner!(FeatureId, TaskId, ItemId);
+display_as_inner!(FeatureId, TaskId, LaneId, ItemId);
 
 impl fmt::Display for JobId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

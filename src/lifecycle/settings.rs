@@ -30,6 +30,12 @@ pub struct Settings {
     pub qa: Option<QaScope>,
     /// Whether the checks run on the base before the first task.
     pub baseline: bool,
+    /// Whether the repository's knowledge base is kept, and shown to agents.
+    #[serde(default)]
+    pub learn: bool,
+    /// How many tasks are worked on at once.
+    #[serde(default = "one")]
+    pub parallel_tasks: u8,
     /// The branch's name, with `{id}` and `{slug}` still to fill in.
     pub branch: String,
     /// The repository's own addition to what "done" means.
@@ -54,6 +60,10 @@ pub struct Settings {
     pub prompts: BTreeMap<String, String>,
 }
 
+fn one() -> u8 {
+    1
+}
+
 impl Settings {
     /// The settings of a user who has written none.
     pub fn with_agent(agent: Agent) -> Self {
@@ -71,6 +81,8 @@ impl Settings {
             review: ReviewScope::Task,
             qa: None,
             baseline: true,
+            learn: true,
+            parallel_tasks: 1,
             branch: "cogway/{id}-{slug}".to_owned(),
             done: None,
             setup: None,
@@ -223,7 +235,7 @@ macro_rules! keywords {
 
 keywords! {
     /// The one narrow job that an agent is given.
-    Role { Inquire, Research, Design, Plan, Critic, Implement, ReviewTask, Review, Qa, Describe }
+    Role { Learn, Inquire, Research, Design, Plan, Critic, Implement, ReviewTask, Review, Qa, Describe }
     /// What one member of a panel of critics or reviewers looks at hardest.
     Concern { Structure, Scope, Behaviour, Testing, Security }
     /// The protocol that an agent program speaks. `Opencode` and `Gemini` speak ACP, in ways of their own.
@@ -243,7 +255,8 @@ keywords! {
     /// Whether a check runs after each task, or only before the final review.
     CheckStage { Task, Final }
     Phase {
-        Inquiring, Researching, Designing, Planning, Implementing, Reviewing, Publishing, Published, Done
+        Learning, Inquiring, Researching, Designing, Planning, Implementing, Reviewing, Publishing, Published,
+        Done
     }
     Status { Queued, Running, NeedsYou, Held, Paused, Idle, Cancelled }
 }
@@ -262,6 +275,11 @@ impl Role {
     /// Whether the role passes judgement on an implementer's work, and so must not hear its account.
     pub fn judges(self) -> bool {
         matches!(self, Self::ReviewTask | Self::Review | Self::Qa)
+    }
+
+    /// Whether the role describes the code as it is, and so must not hear of the change that is wanted.
+    pub fn is_blind(self) -> bool {
+        matches!(self, Self::Learn | Self::Research)
     }
 
     /// Whether a cheaper model will do.

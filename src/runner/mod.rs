@@ -113,8 +113,11 @@ impl Job {
             }
             Action::Prepare { copy } => self.prepare(&copy).await,
             Action::Branch { wanted } => self.branch(&wanted).await,
-            Action::Commit { parent, base, message, commands } => {
-                self.commit(&parent, &base, &message, &commands).await
+            Action::Commit { parent, base, message, commands, resolved } => {
+                match self.markers_left(&parent, resolved).await? {
+                    paths if paths.is_empty() => self.commit(&parent, &base, &message, &commands).await,
+                    paths => Ok(Ending::MarkersRemain { paths }),
+                }
             }
             Action::Inspect { base, head, commands } => self.inspect(&base, &head, &commands).await,
             Action::Revert { paths, to } => self.worktree().revert(&paths, &to).await.map(|()| Ending::Done),

@@ -42,6 +42,17 @@ impl Job {
         })
     }
 
+    pub async fn markers_left(
+        &self,
+        parent: &Revision,
+        resolved: Option<(Oid, Vec<String>)>,
+    ) -> Result<Vec<String>> {
+        match resolved {
+            Some((picked, paths)) => self.worktree().markers_left(parent, &picked, &paths).await,
+            None => Ok(vec![]),
+        }
+    }
+
     pub async fn inspect(&self, base: &Oid, head: &Oid, commands: &[String]) -> Result<Ending> {
         let inspection = self.repository().inspect(base, head, commands, true).await?.into();
         Ok(Ending::Inspected { inspection })

@@ -1,5 +1,7 @@
 //! The event log in SQLite. Only the daemon opens it.
 
+mod lessons;
+mod records;
 mod schema;
 
 use std::fmt;

@@ -34,6 +34,7 @@ pub async fn play(context: &Context, pace: Duration) -> Result<()> {
     let prompt = std::io::read_to_string(std::io::stdin())?;
     let actor = Actor { context, story, prompt, task: variable("COGWAY_TASK"), pace };
     let (tool, payload) = match variable("COGWAY_ROLE").parse()? {
+        Role::Learn => (Tool::Submit, actor.learn().await?),
         Role::Inquire if number == 1 && !actor.prompt.contains("<answers>") => {
             (Tool::AskHuman, actor.ask().await?)
         }
@@ -51,6 +52,12 @@ pub async fn play(context: &Context, pace: Duration) -> Result<()> {
 }
 
 impl Actor<'_> {
+    async fn learn(&self) -> Result<Value> {
+        self.say(&["Reading notes.sh", "Writing the index"]).await?;
+        let index = "`notes.sh` runs the script in `commands/` that its first argument names. `sh test.sh` tests them.";
+        Ok(json!({"documents": {"index": index}}))
+    }
+
     async fn ask(&self) -> Result<Value> {
         self.say(&[
             "Reading the request",

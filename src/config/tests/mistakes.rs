@@ -65,13 +65,6 @@ fn a_wrong_value_gets_its_line_and_what_would_do() {
 }
 
 #[test]
-fn what_is_not_built_is_named_as_such() {
-    for line in ["learn = true", "roles.learn = 'claude'"] {
-        check(line, "", &["line 1", "This version of cogway does not have"]);
-    }
-}
-
-#[test]
 fn a_repository_cannot_set_what_is_the_users() {
     for line in [
         "[agents.claude]\ncommand = ['sh']",

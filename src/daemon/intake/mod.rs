@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 
 use self::outside::Outside;
 use super::core::{Core, Handle};
-use super::prompts;
+use super::{memory, prompts};
 use crate::agent;
 use crate::api::NewFeature;
 use crate::config::{self, Flags, UserSettings};
@@ -59,9 +59,11 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
     let request = request_of(&outside.request, plan.as_ref())?;
     let title = naming::title_of(new.title.as_deref().or(outside.title.as_deref()), &request);
     let pull_template = repository.pull_request_template(&outside.base.revision.commit).await?;
+    let learning = memory::learning_due(handle, &repository, &outside.base.revision.commit, &settings).await;
     let from_nothing = new.init && git::is_empty_tree(&outside.base.revision.tree);
     let plan = plan.map(|plan| if from_nothing && new.plan_is_a_list { with_scaffold(plan) } else { plan });
-    let outset = plan.map(Outset::Plan).or(outside.description.map(Outset::Described)).unwrap_or_default();
+    let outset = plan.map(if new.plan_is_an_agents { Outset::Proposed } else { Outset::Plan });
+    let outset = outset.or(outside.description.map(Outset::Described)).unwrap_or_default();
 
     let (attached, attachments) = attachments::keep(&home, &new.attachments)?;
     let origin = move |id, worktree, port| Origin {
@@ -83,6 +85,8 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
         issue: outside.issue,
         pull_template,
         adopted: outside.adopted,
+        tracked: None,
+        learning,
     };
     let id = handle.ask(move |core| core.create(origin, settings, outset)).await?;
     drop(attached.map(tempfile::TempDir::keep));

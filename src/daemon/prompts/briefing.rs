@@ -46,6 +46,7 @@ impl<'a> Briefing<'a> {
         briefing.set("scaffolding", feature.is_scaffolding());
         briefing.situation(role, &feature.thread_of(concern));
         match role {
+            Role::Learn => {}
             Role::Inquire => briefing.request(),
             Role::Research => briefing.research(),
             Role::Design | Role::Plan => briefing.planning(),

@@ -29,7 +29,7 @@ impl<'a> Briefing<'a> {
 
     pub(super) fn trial(&mut self) {
         let feature = self.feature;
-        self.set("port", feature.origin.port);
+        self.set("port", feature.port());
         self.set("served", feature.settings.serve.is_some());
         self.set("task", "");
         self.whole_feature();

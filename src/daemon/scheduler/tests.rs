@@ -110,6 +110,8 @@ fn feature(id: u32, limits: Limits) -> Feature {
         title: "Title".into(),
         slug: "title".into(),
         request: "Request".into(),
+        tracked: None,
+        learning: None,
         attachments: vec![],
         repo: Repo { checkout: "/repo".into(), git_dir: "/repo/.git".into() },
         base: Base { branch: None, revision, remote: None },

@@ -4,6 +4,8 @@ mod forge;
 
 use std::collections::BTreeMap;
 
+use jiff::SignedDuration;
+
 pub use self::forge::route;
 use super::prompts;
 use crate::config::Home;
@@ -12,8 +14,13 @@ use crate::job::{Action, Assignment, Folder, OldCode, Place, Policy, Resumption,
 use crate::lifecycle::commons::{Commons, Stance};
 use crate::lifecycle::*;
 
+/// Learning is optional, so it may take only this part of the budget, and this much time.
+const LEARNING_SHARE: f64 = 0.2;
+const LEARNING_TIME: SignedDuration = SignedDuration::from_mins(20);
+
 /// All that a spec is made from.
 pub struct Specs<'a> {
+    /// As the job's lane sees it.
     pub feature: &'a Feature,
     pub commons: &'a Commons,
     pub home: &'a Home,
@@ -25,12 +32,15 @@ impl Specs<'_> {
     pub fn of(&self, job: &Job) -> Result<Spec, Refusal> {
         let feature = self.feature;
         let begun = job.started_at.is_some() || job.is_stopping();
-        let panel = feature.jobs.iter().rev().find(|job| !matches!(job.work, Work::Settle { .. }));
-        let panel = panel.filter(|member| {
+        let panel = feature.last_job_but_settling().filter(|member| {
             member.work.concern().is_some() && job.work.settling() == Some(Settling::Restore)
         });
         let takes_in_changes =
             job.work.role().is_some_and(Role::writes) || job.work == Work::Settle { how: Settling::Save };
+        let mut limits = feature.settings.limits.clone();
+        if job.work.role() == Some(Role::Learn) {
+            limits.turn_timeout = limits.turn_timeout.min(LEARNING_TIME);
+        }
         Ok(Spec {
             job: job.id,
             action: if begun { Action::CleanUp } else { self.action(job)? },
@@ -43,7 +53,7 @@ impl Specs<'_> {
             gate_paths: takes_in_changes.then(|| feature.settings.gate_paths.clone()),
             variables: variables(feature, Some(job)),
             wrap: feature.settings.wrap.clone(),
-            limits: feature.settings.limits.clone(),
+            limits,
         })
     }
 
@@ -60,6 +70,18 @@ impl Specs<'_> {
                 base: feature.base.commit.clone(),
                 message: commit_message(feature),
                 commands: check_commands(feature),
+                resolved: (feature.effort.as_ref().and_then(Effort::conflict))
+                    .map(|(commit, conflict)| (commit.clone(), conflict.paths.clone())),
+            },
+            Work::Land { commit, .. } => Action::Rebase {
+                replay: Box::new(Replay {
+                    head: feature.head.clone(),
+                    steps: vec![ReplayStep::Pick(commit)],
+                    rewritten: vec![],
+                    base: feature.base.clone(),
+                    theirs: None,
+                }),
+                resolved: None,
             },
             Work::Inspect => Action::Inspect {
                 base: feature.base.commit.clone(),
@@ -109,8 +131,7 @@ impl Specs<'_> {
         let resume =
             resume.map(|(id, message)| Resumption { conversation: id.to_owned(), message: message.clone() });
         let serve = settings.serve.clone().filter(|_| role == Role::Qa);
-        let images =
-            origin.attachments.iter().filter(|path| role != Role::Research && image_type(path).is_some());
+        let images = origin.attachments.iter().filter(|path| !role.is_blind() && image_type(path).is_some());
         Ok(Assignment {
             wind_up: (role.writes() && agent.context == ContextMode::Fresh).then_some(prompt.wind_up),
             sandbox: settings.sandbox.clone(),
@@ -121,31 +142,35 @@ impl Specs<'_> {
             images: images.cloned().collect(),
             material: prompt.material,
             contract: self.feature.contract(role),
-            serve: serve.map(|command| Serve { command, port: origin.port }),
+            serve: serve.map(|command| Serve { command, port: self.feature.port() }),
             policy: self.policy(job),
-            budget: settings.limits.budget_usd.saturating_sub(self.feature.jobs.spent()).min(self.left_today),
+            budget: self.budget_of(role).saturating_sub(self.feature.jobs.spent()).min(self.left_today),
         })
+    }
+
+    fn budget_of(&self, role: Role) -> Usd {
+        let whole = self.feature.settings.limits.budget_usd;
+        if role == Role::Learn { whole.scaled(LEARNING_SHARE) } else { whole }
     }
 
     fn policy(&self, job: &Job) -> Policy {
         let feature = self.feature;
         let (settings, origin) = (&feature.settings, &feature.origin);
         // A resumed conversation still points to the material of the jobs that it began in.
-        let earlier = feature
-            .jobs
-            .iter()
-            .rev()
-            .filter(|other| other.work.role().is_some() && other.work.concern() == job.work.concern());
+        let earlier = feature.jobs.iter().rev().filter(|other| {
+            other.work.role().is_some()
+                && (other.lane, other.work.concern()) == (job.lane, job.work.concern())
+        });
         let conversation =
             earlier.take_while(|other| other.work == job.work).map(|other| self.material_of(other));
-        let attached = origin.attachments.iter().filter(|_| job.work.role() != Some(Role::Research));
+        let attached = origin.attachments.iter().filter(|_| !job.work.role().is_some_and(Role::is_blind));
         let own_check = feature.active_task().and_then(|task| task.spec.check.clone());
         let checks = settings.checks.iter().map(|check| check.run.clone()).chain(settings.setup.clone());
         let remembered = |wanted| self.commons.rules_of(&origin.repo.git_dir, wanted).cloned();
         Policy {
             mode: settings.permissions,
             may_write: job.work.role().is_some_and(Role::writes),
-            worktree: origin.worktree.clone(),
+            worktree: feature.worktree(),
             readable: conversation
                 .chain(
                     (job.work.role() == Some(Role::Qa))
@@ -167,8 +192,8 @@ impl Specs<'_> {
 fn place(feature: &Feature) -> Place {
     Place {
         repo: feature.origin.repo.clone(),
-        path: feature.origin.worktree.clone(),
-        checkpoint_ref: format!("refs/cogway/{}/checkpoint", feature.id()),
+        path: feature.worktree(),
+        checkpoint_ref: feature.checkpoint_ref(),
         branch: feature.workspace.branch.clone(),
         excluded: feature.excluded_paths(),
     }
@@ -179,7 +204,7 @@ pub fn variables(feature: &Feature, job: Option<&Job>) -> BTreeMap<String, Strin
     let mut variables = vec![
         ("COGWAY_FEATURE", feature.id().to_string()),
         ("COGWAY_BASE", feature.base.commit.to_string()),
-        ("COGWAY_PORT", feature.origin.port.to_string()),
+        ("COGWAY_PORT", feature.port().to_string()),
     ];
     if let Some(Job { id, work, .. }) = job {
         variables.extend([

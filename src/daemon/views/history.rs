@@ -22,8 +22,8 @@ pub fn history(events: &[Event], now: Timestamp) -> Option<History> {
         }
         let text = describe(&event.fact, &feature);
         feature.apply(event);
-        let job = match event.fact {
-            Fact::JobClosed { job, .. } => feature.jobs.get(job),
+        let job = match event.fact.by_lane() {
+            (_, Fact::JobClosed { job, .. }) => feature.jobs.get(*job),
             _ => None,
         };
         moments.extend(text.map(|text| Moment {
@@ -65,6 +65,15 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
     Some(match fact {
         Fact::Created { .. } => "Created".to_owned(),
         Fact::AtSeat { what, .. } => return describe(what, feature),
+        Fact::InLane { lane, what } => return describe(what, &feature.in_lane(Some(*lane))),
+        Fact::LearningEnded { learned: Learned::Nothing } => {
+            "Went on without learning the repository".to_owned()
+        }
+        Fact::LearningEnded { learned: Learned::ByAnother } => "Another feature did the learning".to_owned(),
+        Fact::Claimed { .. } if feature.effort.as_ref()?.claim.is_none() => {
+            format!("You claimed task {}", task()?)
+        }
+        Fact::ClaimEnded => format!("You gave task {} to an implementer", task()?),
         Fact::PhaseEntered { phase: Phase::Done } if feature.was_closed() => "Closed on the forge".to_owned(),
         Fact::PhaseEntered { phase: Phase::Done } => "Merged".to_owned(),
         Fact::PhaseEntered { phase } if *phase != Phase::Published => format!("Began {phase}"),

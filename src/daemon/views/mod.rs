@@ -11,12 +11,17 @@ use crate::lifecycle::*;
 
 pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
     let Feature { origin, workspace, jobs, graph, .. } = feature;
-    let activity = jobs.open_ones().next().map(|job| Activity {
+    let running = || jobs.open_ones().filter(|job| job.started_at.is_some());
+    let activity = running().next().or(jobs.open_ones().next()).map(|job| Activity {
         job: job.id,
-        label: job.work.label(),
+        label: match running().filter(|other| other.lane != job.lane).count() {
+            0 => job.work.label(),
+            others => format!("{} +{others}", job.work.label()),
+        },
         detail: None,
         since: job.started_at.unwrap_or(job.opened_at),
     });
+    let lanes = feature.every_lane().flatten().map(|lane| feature.in_lane(Some(lane)));
     let published =
         || jobs.iter().rfind(|job| job.work == Work::Publish && job.status() == JobStatus::Finished);
     FeatureSummary {
@@ -27,6 +32,7 @@ pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
         status: feature.status(),
         repo: origin.repo.checkout.clone(),
         worktree: workspace.exists().then(|| origin.worktree.clone()),
+        lanes: lanes.filter(|lane| lane.workspace.exists()).map(|lane| lane.worktree()).collect(),
         branch: workspace.branch.clone(),
         base_branch: feature.base_branch().cloned(),
         base: feature.base.commit.clone(),
@@ -82,13 +88,16 @@ fn comments(feature: &Feature) -> impl Iterator<Item = CommentView> {
 }
 
 fn wait(feature: &Feature) -> Option<Wait> {
-    let reason = match (feature.waits_for, feature.wakes_at, feature.faults.is_empty()) {
-        (Some(predecessor), _, _) => format!("after feature {predecessor}"),
-        (None, Some(_), true) => "scheduled".to_owned(),
-        (None, Some(_), false) => "retrying after a fault".to_owned(),
+    let claimed = feature.efforts().find(|effort| effort.claim.is_some());
+    let (reason, until) = match (feature.waits_for, feature.next_deadline(), claimed) {
+        (Some(predecessor), until, _) => (format!("after feature {predecessor}"), until),
         (None, None, _) => return None,
+        (None, Some(_), _) if feature.jobs.any_open() => return None,
+        (None, Some(_), Some(effort)) => (format!("task {} is claimed", effort.task), None),
+        (None, until, None) if feature.jobs.iter().next().is_none() => ("scheduled".to_owned(), until),
+        (None, until, None) => ("retrying after a fault".to_owned(), until),
     };
-    Some(Wait { reason, until: feature.wakes_at, needs_person: false })
+    Some(Wait { reason, until, needs_person: false })
 }
 
 /// The phases behind the feature, and those that lie ahead as far as is known.
@@ -103,7 +112,13 @@ fn phases(feature: &Feature) -> Vec<Phase> {
     let taken = drafting.into_iter().filter(|&(one, delivered, expected)| {
         delivered || one == *phase || (one > *phase && expected && feature.origin.adopted.is_none())
     });
-    taken.map(|(one, ..)| one).chain([Phase::Implementing, Phase::Reviewing, Phase::Publishing]).collect()
+    let learning = feature.jobs.iter().next().map_or(*phase, |first| first.phase) == Phase::Learning;
+    learning
+        .then_some(Phase::Learning)
+        .into_iter()
+        .chain(taken.map(|(one, ..)| one))
+        .chain([Phase::Implementing, Phase::Reviewing, Phase::Publishing])
+        .collect()
 }
 
 pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
@@ -142,7 +157,8 @@ pub fn feature(feature: &Feature, summary: FeatureSummary) -> FeatureView {
 
 fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
     let spec = &task.spec;
-    let effort = feature.effort.as_ref().filter(|effort| effort.task == spec.id);
+    let effort = feature.efforts().find(|effort| effort.task == spec.id);
+    let lane = feature.lane_of(&spec.id).map(|lane| feature.in_lane(Some(lane)));
     let handoff = effort.and_then(|effort| effort.handoff.as_ref());
     TaskView {
         id: spec.id.clone(),
@@ -158,6 +174,8 @@ fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
         passes,
         red_before: task.before.as_ref().map(|result| !result.exit.passed()),
         reopened: task.reopened,
+        worktree: lane.as_ref().map(Feature::worktree),
+        claim: lane.as_ref().and_then(claim),
         failed_attempts: effort.map_or(task.failed_attempts, |effort| effort.attempts),
         commit: match &task.state {
             TaskState::Done { parent, commit } if parent != commit => Some(commit.clone()),
@@ -168,6 +186,16 @@ fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
             .or(task.summary.as_deref())
             .map(str::to_owned),
     }
+}
+
+fn claim(lane: &Feature) -> Option<ClaimView> {
+    let effort = lane.effort.as_ref().filter(|effort| effort.claim.is_some())?;
+    Some(ClaimView {
+        yours: lane.is_with_its_claimant(),
+        port: lane.port(),
+        checks: lane.required_checks(),
+        setback: markdown::last_setback(effort),
+    })
 }
 
 fn job(job: &Job) -> JobView {

@@ -8,16 +8,30 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Opened;
 use super::checkpoint::IndexEdits;
 use super::plan::merged_by;
+use super::{Opened, Worktree};
 use crate::git::changes::{FileChange, RAW};
 use crate::git::command::records;
 use crate::git::history::Logged;
-use crate::lifecycle::{Conflict, Oid, ReplayStep};
+use crate::lifecycle::{Conflict, Oid, ReplayStep, Revision};
 
 const MAX_PATHS: usize = 500;
 const MAX_MARKER_BYTES: u64 = 200;
+
+impl Worktree {
+    /// The files that still have markers from applying `picked` to `onto`.
+    pub async fn markers_left(
+        &self,
+        onto: &Revision,
+        picked: &Oid,
+        conflicted: &[String],
+    ) -> Result<Vec<String>> {
+        let opened = self.open()?;
+        let now = opened.checkpoint().await?;
+        opened.with_markers(&onto.tree, picked, &now.tree, conflicted).await
+    }
+}
 
 impl Opened<'_> {
     /// The tree that a failed merge left, markers and all, and the paths that conflict, if any do.

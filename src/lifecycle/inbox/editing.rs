@@ -59,7 +59,7 @@ impl Feature {
         let id = self.id();
         let cannot =
             |why: &str, hint: String| Err(Refusal::new(format!("Cannot edit `{name}`: {why}.")).hint(hint));
-        let has_begun = self.effort.is_some()
+        let has_begun = self.efforts().next().is_some()
             || self.graph.iter().any(|task| task.source != TaskSource::Plan && !task.source.is_a_persons());
         let worked_to = self.documents.refactor.is_none() && (has_begun || !self.landings.is_empty());
         match DRAFTING.into_iter().find(|phase| phase.document_name() == Some(name)) {
@@ -72,7 +72,7 @@ impl Feature {
             }
             Some(phase)
                 if phase == self.phase
-                    && (self.documents.progress != Progress::Delivered || self.jobs.any_open()) =>
+                    && (self.documents.progress != Progress::Delivered || self.is_busy()) =>
             {
                 cannot("it is being worked on", "Wait for its gate.".into())
             }

@@ -27,6 +27,8 @@ pub struct Item<N = Need> {
     pub number: ItemNumber,
     pub opened_at: Timestamp,
     pub need: N,
+    /// The lane that it holds up.
+    pub lane: Option<LaneId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +67,13 @@ pub enum Asker {
 }
 
 impl Need {
+    pub fn cause(&self) -> Option<&Cause> {
+        match self {
+            Self::Stuck { cause } => Some(cause),
+            _ => None,
+        }
+    }
+
     pub fn asker(&self) -> Option<&Asker> {
         match self {
             Self::Permission { asker, .. } => Some(asker),
@@ -113,22 +122,12 @@ impl<N> Inbox<N> {
         ItemNumber(self.ever_opened + 1)
     }
 
-    pub(super) fn open(&mut self, number: ItemNumber, need: N, opened_at: Timestamp) {
+    pub(super) fn open(&mut self, number: ItemNumber, need: N, lane: Option<LaneId>, opened_at: Timestamp) {
         self.ever_opened = number.0;
-        self.open.insert(number, Item { number, opened_at, need });
+        self.open.insert(number, Item { number, opened_at, need, lane });
     }
 
     pub(super) fn close(&mut self, number: ItemNumber) {
         self.open.remove(&number);
-    }
-}
-
-impl Inbox {
-    /// What the feature is stuck on, if anything.
-    pub fn cause(&self) -> Option<&Cause> {
-        self.iter().find_map(|item| match &item.need {
-            Need::Stuck { cause } => Some(cause),
-            _ => None,
-        })
     }
 }

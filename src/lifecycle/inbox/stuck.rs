@@ -14,6 +14,8 @@ pub enum Cause {
     Handoffs,
     /// The implementer says that it cannot go on.
     Blocked,
+    /// A task was claimed, and has not been handed in.
+    Claim,
     Faults,
     Budget,
     /// The budget of tokens whose cost is not known.
@@ -95,7 +97,7 @@ impl Cause {
             Self::Attempts | Self::NoProgress | Self::Handoffs => vec![Retry, Check, Change, Raise, Drop],
             Self::Blocked => vec![Retry, Check, Change, Drop],
             Self::ReviewRounds => vec![Retry, Accept, Check, Raise, Drop],
-            Self::Faults | Self::Obstructed { .. } => vec![Retry, Drop],
+            Self::Claim | Self::Faults | Self::Obstructed { .. } => vec![Retry, Drop],
             Self::Budget | Self::Tokens => vec![Raise],
             Self::Setup { .. } => vec![Retry, Change, Skip],
             Self::Teardown { .. } => vec![Retry, Skip],
@@ -140,6 +142,7 @@ impl Cause {
                 format!("{subject} is unfinished after {} turns", count(|effort| effort.handoffs))
             }
             Self::Blocked => format!("{subject} is blocked"),
+            Self::Claim => format!("{subject} was claimed, and has not been handed in"),
             Self::Faults => format!("{} jobs in a row have broken down", feature.faults.len()),
             Self::Budget => format!("The budget of {} is spent", limits.budget_usd),
             Self::Tokens => format!("The budget of {} unpriced tokens is spent", limits.budget_tokens),
@@ -174,6 +177,10 @@ impl Cause {
             Self::Setup { command, result } | Self::Teardown { command, result } => {
                 parts.push(markdown::failed_command(command, result));
             }
+            Self::Claim => parts.push(format!(
+                "It can still be handed in. If you retry, an implementer takes over in {}, and keeps what is there.",
+                markdown::code(&feature.worktree().display().to_string())
+            )),
             Self::Baseline => parts.push(feature.red_baseline()),
             Self::Secret if feature.effort.is_some() => parts.push(markdown::secrets(&feature.secrets())),
             Self::Secret => parts.push(format!(

@@ -13,6 +13,9 @@ pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 pub const MAX_PAYLOAD_BYTES: usize = 4 << 20;
 pub const MAX_NOTE_BYTES: usize = 16 << 10;
 pub const MAX_TASKS: usize = 10_000;
+pub const MAX_INDEX_BYTES: usize = 8 << 10;
+pub const MAX_PAGE_BYTES: usize = 64 << 10;
+pub const MAX_PAGES: usize = 20;
 const MAX_QUESTIONS: usize = 4;
 
 /// What a job's `submit` must satisfy. Every error is written for the agent that has to mend it.
@@ -52,6 +55,7 @@ impl Contract {
 
     pub fn accept(&self, payload: Value) -> Result<Submission, String> {
         Ok(match self.role {
+            Role::Learn => Submission::Knowledge(parse::<Knowledge>(payload)?.checked()?),
             Role::Inquire => Submission::Inquiry(parse::<Inquiry>(payload)?.checked()?),
             Role::Research => {
                 let research: Research = parse(payload)?;
@@ -144,6 +148,31 @@ impl Contract {
             }
         }
         Ok(review)
+    }
+}
+
+impl Knowledge {
+    /// Names become files, on systems that may ignore case.
+    pub fn is_page_name(name: &str) -> bool {
+        let plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_');
+        (1..=40).contains(&name.len()) && name.chars().all(plain)
+    }
+
+    fn checked(self) -> Result<Self, String> {
+        if !self.documents.contains_key("index") || self.documents.len() > MAX_PAGES {
+            return Err(format!("`documents` must hold `index`, and at most {MAX_PAGES} pages in all."));
+        }
+        for (name, text) in &self.documents {
+            if !Self::is_page_name(name) {
+                return Err(format!("The page name {name:?} must be 1 to 40 of a-z, 0-9, `-` and `_`."));
+            }
+            filled(&format!("documents.{name}"), text)?;
+            let most = if name == "index" { MAX_INDEX_BYTES } else { MAX_PAGE_BYTES };
+            if text.len() > most {
+                return Err(format!("`documents.{name}` may be {most} bytes long, and is {}.", text.len()));
+            }
+        }
+        Ok(self)
     }
 }
 

@@ -3,6 +3,8 @@
 mod contract;
 mod tasks;
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,7 @@ pub(super) use tasks::check_tasks;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Submission {
+    Knowledge(Knowledge),
     Inquiry(Inquiry),
     Research(Research),
     Design(Design),
@@ -43,6 +46,12 @@ pub struct Question {
 pub struct Note {
     /// What a successor must know, should this job die.
     pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Knowledge {
+    /// Markdown pages by name: `index`, and others such as `architecture`.
+    pub documents: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -212,6 +221,20 @@ pub struct Description {
     pub body: String,
 }
 
+impl Handoff {
+    pub fn done(summary: String) -> Self {
+        Self {
+            status: WorkStatus::Done,
+            summary,
+            next: None,
+            commit_message: None,
+            new_tasks: vec![],
+            lessons: vec![],
+            decisions: vec![],
+        }
+    }
+}
+
 impl Review {
     /// Whether the work must go back. Minor findings never send it back, whatever the verdict.
     pub fn blocks(&self) -> bool {
@@ -243,5 +266,15 @@ impl Finding {
 impl TaskSpec {
     pub fn new(id: TaskId, title: String, body: String) -> Self {
         Self { id, title, body, check: None, after: vec![], parent: None, priority: None }
+    }
+
+    /// With its own id, and each that it refers to, passed through `rename`.
+    pub fn renamed(&self, rename: impl Fn(&TaskId) -> TaskId) -> Self {
+        Self {
+            id: rename(&self.id),
+            after: self.after.iter().map(&rename).collect(),
+            parent: self.parent.as_ref().map(&rename),
+            ..self.clone()
+        }
     }
 }

@@ -24,6 +24,7 @@ impl Feature {
             Fact::Cancelled => {
                 self.standing = Standing::Cancelled;
                 (self.waits_for, self.wakes_at) = (None, None);
+                self.update_lanes(|_, lane| lane.wakes_at = None);
             }
             Fact::Released => self.waits_for = None,
             Fact::Postponed { until } => self.wakes_at = Some(until),
@@ -31,7 +32,20 @@ impl Feature {
             Fact::Interrupted { by } => self.interruption = Some(by),
             Fact::InterruptionEnded => self.interruption = None,
 
-            Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, at),
+            Fact::InLane { lane, what } => {
+                let present = self.lane;
+                self.switch_to(Some(lane));
+                self.apply(&Event { at, fact: *what });
+                self.switch_to(present);
+            }
+            Fact::LaneOpened { lane } => self.open_lane(lane),
+            Fact::ReadyToLand => self.update_verification(|it| it.waiting_to_land = Some(at)),
+            Fact::Landed { lane } => self.take_over_from(lane),
+            Fact::Claimed { until } => self.update_effort(|effort| effort.claim = Some(Claim::Until(until))),
+            Fact::ClaimLapsed => self.update_effort(|effort| effort.claim = Some(Claim::Lapsed)),
+            Fact::ClaimEnded => self.update_effort(|effort| effort.claim = None),
+
+            Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, self.lane, at),
             Fact::JobReassigned { job, agent: stand_in } => self.jobs.update(job, |job| {
                 if let Work::Agent { agent, .. } = &mut job.work {
                     *agent = stand_in;
@@ -110,7 +124,7 @@ impl Feature {
             }
             Fact::Granted { permission } => self.thread.granted.push(permission),
 
-            Fact::ItemOpened { item, need } => self.inbox.open(item, need, at),
+            Fact::ItemOpened { item, need } => self.inbox.open(item, need, self.lane, at),
             Fact::ItemClosed { item, by } => {
                 self.inbox.close(item);
                 if by == Decider::Person {
@@ -119,6 +133,7 @@ impl Feature {
                 }
             }
 
+            Fact::LearningEnded { .. } => {}
             Fact::Inquired { inquiry } => self.redraft(|documents| documents.inquiry = Some(inquiry)),
             Fact::Researched { research } => self.redraft(|documents| documents.research = Some(research)),
             Fact::Designed { design } => self.redraft(|documents| documents.design = Some(design)),

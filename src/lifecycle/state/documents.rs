@@ -76,7 +76,7 @@ impl Documents {
             Submission::Design(design) => self.design = Some(Arc::new(design)),
             Submission::Plan(plan) => self.plan = Some(Arc::new(plan)),
             Submission::Description(description) => self.description = Some(Arc::new(description)),
-            Submission::Work(_) | Submission::Review(_) => {}
+            Submission::Knowledge(_) | Submission::Work(_) | Submission::Review(_) => {}
         }
     }
 
@@ -128,7 +128,7 @@ impl Phase {
             Self::Designing => Some("design"),
             Self::Planning => Some("plan"),
             Self::Publishing => Some("description"),
-            Self::Implementing | Self::Reviewing | Self::Published | Self::Done => None,
+            Self::Learning | Self::Implementing | Self::Reviewing | Self::Published | Self::Done => None,
         }
     }
 
@@ -140,7 +140,7 @@ impl Phase {
             Self::Designing => Some((Role::Design, Gate::Design)),
             Self::Planning => Some((Role::Plan, Gate::Plan)),
             Self::Publishing => Some((Role::Describe, Gate::Publish)),
-            Self::Implementing | Self::Reviewing | Self::Published | Self::Done => None,
+            Self::Learning | Self::Implementing | Self::Reviewing | Self::Published | Self::Done => None,
         }
     }
 }

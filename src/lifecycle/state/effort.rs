@@ -20,6 +20,7 @@ pub struct Effort {
     pub setbacks: Vector<Setback>,
     /// The reviews that asked for changes, oldest first.
     pub rejections: Vector<Rejection>,
+    pub claim: Option<Claim>,
     pub(super) mark: Mark,
 }
 
@@ -42,6 +43,8 @@ pub struct Verification {
     pub qa: Option<Arc<Review>>,
     pub approval: Option<Arc<Review>>,
     pub gate_passed: bool,
+    /// Since when, in a lane, there has been nothing more to show of it.
+    pub waiting_to_land: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +79,11 @@ pub enum Setback {
     IdleTests {
         paths: Vec<String>,
     },
+    /// The lane's `commit` does not fit what has landed since the task began. This costs no attempt.
+    Conflict {
+        commit: Oid,
+        conflict: Conflict,
+    },
     Markers {
         paths: Vec<String>,
     },
@@ -100,6 +108,7 @@ impl Setback {
             Self::Check { command, result, .. } => format!("`{command}` failed ({}).", result.exit),
             Self::Secret { .. } => "The commit holds what looks like a secret.".to_owned(),
             Self::IdleTests { .. } => "The new tests pass without the change.".to_owned(),
+            Self::Conflict { conflict, .. } => format!("It conflicts in {}.", conflict.paths.join(", ")),
             Self::Markers { .. } => "Conflict markers remain.".to_owned(),
             Self::Review { summary } => format!("The reviewer asked for changes: {}", first_line(summary)),
             Self::Person { text, .. } => format!("Sent back at the gate: {}", first_line(text)),
@@ -117,6 +126,7 @@ impl Verification {
             qa: None,
             approval: None,
             gate_passed: false,
+            waiting_to_land: None,
         }
     }
 
@@ -143,6 +153,7 @@ impl Effort {
             handoff: None,
             setbacks: Vector::new(),
             rejections: Vector::new(),
+            claim: None,
             mark,
         }
     }
@@ -164,13 +175,28 @@ impl Effort {
         self.verification().map(|verification| &verification.commit)
     }
 
+    pub fn claimed_until(&self) -> Option<Timestamp> {
+        match self.claim? {
+            Claim::Until(until) => Some(until),
+            Claim::Lapsed => None,
+        }
+    }
+
+    /// The commit that conflicted when the task landed, and in which files.
+    pub fn conflict(&self) -> Option<(&Oid, &Conflict)> {
+        self.setbacks.iter().find_map(|setback| match setback {
+            Setback::Conflict { commit, conflict } => Some((commit, conflict)),
+            _ => None,
+        })
+    }
+
     pub(super) fn measure(&mut self, tree: Oid, progressed: bool) {
         self.trees.insert(tree);
         self.idle_turns = if progressed { 0 } else { self.idle_turns + 1 };
     }
 
     pub(super) fn set_back(&mut self, setback: Setback) {
-        self.attempts += 1;
+        self.attempts += u32::from(!matches!(setback, Setback::Conflict { .. }));
         self.setbacks.push_back(setback);
         self.stage = Stage::Implement;
     }

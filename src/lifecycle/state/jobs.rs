@@ -19,6 +19,7 @@ pub struct Job {
     pub id: JobId,
     pub work: Work,
     pub phase: Phase,
+    pub lane: Option<LaneId>,
     pub opened_at: Timestamp,
     pub started_at: Option<Timestamp>,
     pub usage: Option<Usage>,
@@ -107,9 +108,25 @@ impl Jobs {
         !self.some_cost_unknown
     }
 
-    pub(super) fn open(&mut self, id: JobId, work: Work, phase: Phase, opened_at: Timestamp) {
-        let job =
-            Job { id, work, phase, opened_at, started_at: None, usage: None, controls: vec![], closed: None };
+    pub(super) fn open(
+        &mut self,
+        id: JobId,
+        work: Work,
+        phase: Phase,
+        lane: Option<LaneId>,
+        opened_at: Timestamp,
+    ) {
+        let job = Job {
+            id,
+            work,
+            phase,
+            lane,
+            opened_at,
+            started_at: None,
+            usage: None,
+            controls: vec![],
+            closed: None,
+        };
         self.all.push_back(Arc::new(job));
         self.open.insert(id);
     }

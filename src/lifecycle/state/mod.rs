@@ -8,6 +8,7 @@ mod findings;
 mod following;
 mod graph;
 mod jobs;
+mod lanes;
 mod proof;
 mod rebase;
 mod rewind;
@@ -32,6 +33,7 @@ pub use findings::*;
 pub use following::*;
 pub use graph::*;
 pub use jobs::*;
+pub use lanes::*;
 pub use rebase::*;
 pub use rewind::*;
 pub use thread::*;
@@ -67,6 +69,9 @@ pub struct Feature {
     pub graph: Graph,
     /// The task being worked on.
     pub effort: Option<Effort>,
+    pub lanes: OrdMap<LaneId, Lane>,
+    /// The lane whose worktree and task the feature has in hand. See [`Feature::in_lane`].
+    pub lane: Option<LaneId>,
     pub last_handoff: Option<Arc<Handoff>>,
     pub decisions: Vector<Decision>,
     pub evidence: Evidence,
@@ -121,6 +126,8 @@ pub struct Origin {
     pub issue: Option<String>,
     pub pull_template: Option<String>,
     pub adopted: Option<Adopted>,
+    pub tracked: Option<Tracked>,
+    pub learning: Option<LearningDue>,
 }
 
 /// Work that was begun elsewhere.
@@ -155,6 +162,12 @@ pub enum Interruption {
     },
     /// The pull request was merged or closed on the forge.
     End,
+}
+
+impl Interruption {
+    pub fn is_of_every_lane(&self) -> bool {
+        matches!(self, Self::Rewind { .. } | Self::End)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -197,6 +210,8 @@ impl Feature {
             documents: Documents::default(),
             graph: Graph::default(),
             effort: None,
+            lanes: OrdMap::new(),
+            lane: None,
             last_handoff: None,
             decisions: Vector::new(),
             evidence: Evidence::default(),
@@ -236,7 +251,7 @@ impl Feature {
             Standing::Going if !self.inbox.is_empty() => Status::NeedsYou,
             Standing::Going if self.jobs.any_open() => Status::Running,
             Standing::Going if self.waits_for.is_some() => Status::Queued,
-            Standing::Going if self.wakes_at.is_some() => Status::Held,
+            Standing::Going if self.next_deadline().is_some() => Status::Held,
             Standing::Going => Status::Idle,
         }
     }
@@ -249,7 +264,7 @@ impl Feature {
     /// Whether nothing will happen to the feature unless a person asks for it.
     pub fn is_dormant(&self) -> bool {
         let at_rest = self.is_over() || self.phase == Phase::Published;
-        at_rest && !self.jobs.any_open() && self.inbox.is_empty() && self.wakes_at.is_none()
+        at_rest && !self.jobs.any_open() && self.inbox.is_empty() && self.next_deadline().is_none()
     }
 
     pub fn active_task(&self) -> Option<&Task> {

@@ -29,7 +29,7 @@ pub struct Landing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Mark {
     stat: DiffStat,
-    decisions: usize,
+    pub decisions: usize,
     answers: usize,
     findings: usize,
     pub theirs: usize,
@@ -113,6 +113,7 @@ impl Feature {
             .into_iter()
             .map(|landing| landing.task)
             .chain(effort.map(|effort| effort.task))
+            .chain(self.empty_lanes())
             .collect();
         // A task that was reopened goes back to its first commit, if that is kept.
         let landed: std::collections::BTreeMap<_, _> =
@@ -146,6 +147,8 @@ impl Feature {
         self.graph.rearrange(|tasks| tasks.extend(asked_since));
         self.documents.wanted_refactors = present.documents.wanted_refactors;
         let Workspace { position, guard, .. } = self.workspace.clone();
+        let lanes = std::mem::replace(&mut self.lanes, present.lanes);
+        self.refill_lanes(&lanes);
         *self = Feature {
             settings: present.settings,
             updated_at: present.updated_at,

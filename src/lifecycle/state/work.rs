@@ -26,6 +26,11 @@ pub enum Work {
         task: Option<TaskId>,
         on: Subject,
     },
+    /// Apply a lane's commit to the feature's own worktree.
+    Land {
+        task: TaskId,
+        commit: Oid,
+    },
     /// Look for tampering and secrets in the whole change.
     Inspect,
     Settle {
@@ -91,7 +96,7 @@ impl Work {
     pub fn task(&self) -> Option<&TaskId> {
         match self {
             Self::Agent { task, .. } | Self::Check { task, .. } => task.as_ref(),
-            Self::Commit { task } | Self::Reply { task } => Some(task),
+            Self::Commit { task } | Self::Land { task, .. } | Self::Reply { task } => Some(task),
             _ => None,
         }
     }
@@ -105,7 +110,9 @@ impl Work {
             Agent { role, .. } if role.writes() => Some(Settling::Save),
             Commit { .. } | Revert | Preserve => Some(Settling::Save),
             Settle { how } => Some(*how),
-            Agent { .. } | Setup { .. } | Check { .. } | Publish | Rebase => Some(Settling::Restore),
+            Agent { .. } | Setup { .. } | Check { .. } | Land { .. } | Publish | Rebase => {
+                Some(Settling::Restore)
+            }
             Prepare
             | Branch
             | Inspect
@@ -133,7 +140,7 @@ impl Work {
 
     /// Whether the job's outcome means nothing once the worktree has gone.
     pub(crate) fn bears_only_on_the_worktree(&self) -> bool {
-        matches!(self, Self::Setup { .. } | Self::Check { .. } | Self::Rebase)
+        matches!(self, Self::Setup { .. } | Self::Check { .. } | Self::Land { .. } | Self::Rebase)
             || self.settling() == Some(Settling::Save)
     }
 
@@ -144,6 +151,7 @@ impl Work {
             Self::Agent { role, task: Some(task), .. } => return format!("{role} {task}"),
             Self::Agent { role, .. } => return role.to_string(),
             Self::Commit { task } => return format!("commit {task}"),
+            Self::Land { task, .. } => return format!("land {task}"),
             Self::Reply { task } => return format!("reply for {task}"),
             Self::Check { command, on, .. } => return format!("{command}{}", on.suffix()),
             Self::Setup { command } | Self::Teardown { command } => command,

@@ -8,7 +8,11 @@ use super::*;
 const TITLE_CHARS: usize = 72;
 
 impl Draft {
-    pub fn edit_graph(&mut self, edit: TaskEdit) -> Result<(), Refusal> {
+    pub fn edit_tasks(&mut self, edits: Vec<TaskEdit>, by: Decider) -> Result<(), Refusal> {
+        edits.into_iter().try_for_each(|edit| self.edit_graph(edit, by))
+    }
+
+    fn edit_graph(&mut self, edit: TaskEdit, by: Decider) -> Result<(), Refusal> {
         self.refuse_new_work()?;
         match edit {
             TaskEdit::Add(mut spec) => {
@@ -16,10 +20,10 @@ impl Draft {
                     spec.id = self.graph.fresh_id("p");
                 }
                 self.check_graph_with(&spec, false)?;
-                self.approve_own_check(&spec);
+                self.approve_own_check(&spec, by);
                 self.emit(Fact::TasksAdded { tasks: vec![spec], source: TaskSource::Person });
             }
-            TaskEdit::Replace(spec) => self.replace_task(spec)?,
+            TaskEdit::Replace(spec) => self.replace_task(spec, by)?,
             TaskEdit::Move { task, before } => {
                 let mut spec = TaskSpec::clone(&self.unfinished(&task)?.spec);
                 let priority = self.graph.priority(self.unfinished(&before)?);
@@ -59,12 +63,7 @@ impl Draft {
         let is_free = |prefix: &String| self.graph.iter().all(|task| !task.spec.id.0.starts_with(prefix));
         let prefix = (1..).map(|number| format!("r{number}.")).find(is_free).unwrap_or_default();
         let rename = |id: &TaskId| TaskId(format!("{prefix}{id}"));
-        let tasks = plan.tasks.iter().map(|task| TaskSpec {
-            id: rename(&task.id),
-            after: task.after.iter().map(rename).collect(),
-            parent: task.parent.as_ref().map(rename),
-            ..task.clone()
-        });
+        let tasks = plan.tasks.iter().map(|task| task.renamed(rename));
         self.emit(Fact::TasksAdded { tasks: tasks.collect(), source: TaskSource::Refactor });
         self.emit(Fact::Told { text: format!("Refactor, and leave behaviour as it is: {request}") });
         self.emit(Fact::RefactorAdopted);
@@ -112,17 +111,17 @@ impl Draft {
         Ok(())
     }
 
-    fn replace_task(&mut self, spec: TaskSpec) -> Result<(), Refusal> {
+    fn replace_task(&mut self, spec: TaskSpec, by: Decider) -> Result<(), Refusal> {
         let old = self.unfinished(&spec.id)?.clone();
         self.check_graph_with(&spec, true)?;
         if old.spec.check != spec.check {
-            self.approve_own_check(&spec);
+            self.approve_own_check(&spec, by);
         }
         let reworded =
             (&old.spec.title, &old.spec.body, &old.spec.check) != (&spec.title, &spec.body, &spec.check);
         self.emit(Fact::TaskEdited { spec });
         if reworded && old.state == TaskState::Active {
-            self.interrupt(Interruption::Reworded);
+            self.within(self.lane_of(&old.spec.id), |draft| draft.interrupt(Interruption::Reworded));
         }
         Ok(())
     }
@@ -140,8 +139,8 @@ impl Draft {
         let tasks: Vec<_> = pending.map(|task| task.spec.id.clone()).collect();
         tasks.iter().for_each(|task| self.excuse(task));
         self.emit(Fact::TasksDropped { tasks });
-        if members.iter().any(|task| task.state == TaskState::Active) {
-            self.interrupt(Interruption::Drop);
+        for active in members.iter().filter(|task| task.state == TaskState::Active) {
+            self.within(self.lane_of(&active.spec.id), |draft| draft.interrupt(Interruption::Drop));
         }
         Ok(())
     }
@@ -174,8 +173,8 @@ impl Draft {
         check_tasks(&all, &BTreeSet::new()).map_err(refuse)
     }
 
-    fn approve_own_check(&mut self, spec: &TaskSpec) {
-        if let Some(command) = spec.check.clone() {
+    fn approve_own_check(&mut self, spec: &TaskSpec, by: Decider) {
+        if let Some(command) = spec.check.clone().filter(|_| by == Decider::Person) {
             self.emit(Fact::CheckApproved { command });
         }
     }

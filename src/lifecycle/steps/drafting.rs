@@ -5,11 +5,8 @@ use super::*;
 impl Draft {
     pub fn begin(&mut self, outset: Outset) {
         match (outset, self.settings.profile) {
-            (Outset::Plan(plan), _) => {
-                self.emit(Fact::Planned { plan: Arc::new(plan) });
-                self.emit(Fact::GatePassed { gate: Gate::Plan, by: Decider::Person });
-                self.enter(Phase::Implementing);
-            }
+            (Outset::Plan(plan), _) => self.begin_with(plan, Decider::Person),
+            (Outset::Proposed(plan), _) => self.begin_with(plan, Decider::Machine),
             (Outset::Described(description), _) => {
                 self.emit(Fact::Described { description: Arc::new(description) });
                 self.enter(Phase::Reviewing);
@@ -17,8 +14,15 @@ impl Draft {
             _ if self.origin.adopted.is_some() => self.enter(Phase::Reviewing),
             (_, Profile::Quick) => self.go_quick(),
             (_, Profile::Planned) => self.enter(self.phase_after_research()),
+            _ if self.origin.learning.is_some() => self.enter(Phase::Learning),
             (_, Profile::Standard | Profile::Deep) => self.enter(Phase::Inquiring),
         }
+    }
+
+    fn begin_with(&mut self, plan: Plan, by: Decider) {
+        self.emit(Fact::Planned { plan: Arc::new(plan) });
+        self.emit(Fact::GatePassed { gate: Gate::Plan, by });
+        self.enter(Phase::Implementing);
     }
 
     pub fn prepare(&mut self) {
@@ -68,6 +72,8 @@ impl Draft {
 
     pub fn on_submission(&mut self, role: Role, submission: Submission) {
         let fact = match submission {
+            // It belongs to the repository, and so to the commons.
+            Submission::Knowledge(_) => return,
             Submission::Work(handoff) => return self.on_handoff(handoff),
             Submission::Review(review) => return self.on_review(role, review),
             Submission::Inquiry(inquiry) => Fact::Inquired { inquiry: Arc::new(inquiry) },

@@ -10,7 +10,7 @@ impl Draft {
             self.emit(Fact::Guarded { job: job.id, since, paths: guarded, hooks });
         }
         // A panel's edits are undone by the job that follows it.
-        let member = self.jobs.iter().rev().find(|job| !matches!(job.work, Work::Settle { .. }));
+        let member = self.last_job_but_settling();
         let culprit =
             job.work.role().or_else(|| member.filter(|job| job.work.concern().is_some())?.work.role());
         if let Some(by) = culprit.filter(|_| self.phase >= Phase::Implementing && !undone.is_empty()) {
@@ -29,7 +29,7 @@ impl Draft {
             true if guard.paths.is_empty() => self.emit(Fact::GuardLifted),
             true if self.workspace.exists() => self.open_job(Work::Revert),
             true => self.open_job(Work::Prepare),
-            false if self.inbox.iter().any(|item| item.need == gate) => {}
+            false if self.own_items().any(|item| item.need == gate) => {}
             false => self.open_item(gate),
         }
         true

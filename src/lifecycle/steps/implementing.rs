@@ -30,7 +30,11 @@ impl Draft {
         match effort.stage.clone() {
             Stage::Implement => match self.check_to_see_red(&task) {
                 Some(command) => self.open_job(Work::Check { command, task: Some(id), on: Subject::Before }),
-                None => self.call_agent(Role::Implement),
+                None => match effort.claim {
+                    None => self.call_agent(Role::Implement),
+                    Some(Claim::Until(_)) => {}
+                    Some(Claim::Lapsed) => self.get_stuck(Cause::Claim),
+                },
             },
             Stage::Commit if task.source == TaskSource::Conflict => self.open_job(Work::Rebase),
             Stage::Commit => self.open_job(Work::Commit { task: id }),
@@ -39,12 +43,15 @@ impl Draft {
     }
 
     fn start_next_task(&mut self) {
-        if self.check_baseline() {
+        if self.check_baseline() || self.fill_a_lane() || self.land() {
             return;
         }
-        let next = self.graph.ready().next().map(|task| task.spec.id.clone());
+        let next = self.startable().next().map(|task| (task.spec.id.clone(), self.may_share(task)));
         match next {
-            Some(task) => self.emit(Fact::TaskStarted { task }),
+            // This worktree is kept free for the lanes to land in.
+            Some((_, true)) if self.lanes_at_work() > 0 => {}
+            Some((task, _)) => self.emit(Fact::TaskStarted { task }),
+            None if self.efforts().next().is_some() => {}
             None if self.documents.wanted_refactors.is_empty() => self.enter(Phase::Reviewing),
             None => {
                 self.emit(Fact::RefactorBegun);
@@ -67,7 +74,10 @@ impl Draft {
         self.emit(Fact::HandedOff { handoff: handoff.clone() });
         let planned_more = !handoff.new_tasks.is_empty();
         if planned_more {
-            self.emit(Fact::TasksAdded { tasks: handoff.new_tasks.clone(), source: TaskSource::Agent });
+            self.emit(Fact::TasksAdded {
+                tasks: self.with_free_ids(&handoff.new_tasks),
+                source: TaskSource::Agent,
+            });
         }
         let progressed = self.measure_turn(planned_more);
         let out_of_handoffs =
@@ -84,6 +94,19 @@ impl Draft {
         if handoff.status == WorkStatus::Continue && out_of_handoffs {
             self.get_stuck(Cause::Handoffs);
         }
+    }
+
+    /// Another lane, or a person, may have taken an id since the agent's job began.
+    fn with_free_ids(&self, tasks: &[TaskSpec]) -> Vec<TaskSpec> {
+        let is_new = |id: &TaskId| tasks.iter().any(|task| task.id == *id);
+        let is_free = |id: &TaskId| self.graph.get(id).is_none() && !is_new(id);
+        let rename = |id: &TaskId| match self.graph.get(id) {
+            Some(_) if is_new(id) => {
+                (2..).map(|n| TaskId(format!("{id}~{n}"))).find(is_free).unwrap_or(id.clone())
+            }
+            _ => id.clone(),
+        };
+        tasks.iter().map(|task| task.renamed(rename)).collect()
     }
 
     /// Progress is a tree that the task has not had before, or a new task. Words do not count.
@@ -121,7 +144,7 @@ impl Draft {
         let Some(effort) = &self.effort else { return };
         let limits = &self.settings.limits;
         let cause = match setback {
-            Setback::Person { .. } => return,
+            Setback::Person { .. } | Setback::Conflict { .. } => return,
             Setback::Blocked { .. } => Cause::Blocked,
             Setback::Review { .. } if effort.rounds() >= limits.review_rounds as usize => Cause::ReviewRounds,
             _ if effort.attempts >= limits.attempts => Cause::Attempts,
@@ -151,13 +174,15 @@ impl Draft {
         self.close_findings(moot.map(|entry| entry.number).collect(), FindingState::Overruled);
         task.iter().for_each(|task| self.excuse(task));
         self.emit(Fact::TaskDropped);
-        self.give_up_rebase();
+        if self.lane.is_none() {
+            self.give_up_rebase();
+        }
         self.emit(Fact::WorktreeRewound { position: Position::from(&self.head) });
         self.lift_guard_of_discarded_work();
         self.emit(Fact::SetupOutdated);
     }
 }
 
-fn changes_a_lock_file(commit: &Commit) -> bool {
+pub(super) fn changes_a_lock_file(commit: &Commit) -> bool {
     commit.changed.iter().filter_map(|path| path.rsplit('/').next()).any(|name| LOCK_FILES.contains(&name))
 }

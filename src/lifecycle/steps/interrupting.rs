@@ -10,7 +10,7 @@ impl Draft {
         // While a refactoring is planned, the feature itself has come further than its phase says.
         let reached = if self.documents.refactor.is_some() { Phase::Reviewing } else { self.phase };
         let has_begun = |task: &TaskId| {
-            self.active_id().as_ref() == Some(task) || self.landings.iter().any(|it| it.task == *task)
+            self.efforts().any(|it| it.task == *task) || self.landings.iter().any(|it| it.task == *task)
         };
         match &to {
             _ if self.waits_for.is_some() || self.jobs.iter().next().is_none() => {
@@ -19,7 +19,9 @@ impl Draft {
             Waypoint::Undo if self.before_rewind.is_none() => {
                 return cannot("there is no rewind to undo".into());
             }
-            Waypoint::Phase(phase) if *phase > reached.min(Phase::Publishing) => {
+            Waypoint::Phase(phase)
+                if *phase == Phase::Learning || *phase > reached.min(Phase::Publishing) =>
+            {
                 return cannot(format!("{phase} is not a phase that it can go back to"));
             }
             Waypoint::Phase(phase) if *phase < Phase::Implementing && self.origin.adopted.is_some() => {
@@ -43,11 +45,12 @@ impl Draft {
             Interruption::Rewind { .. } => 2,
             Interruption::End => 3,
         };
+        let (own, of_every_lane) = (self.lane, by.is_of_every_lane());
         if self.interruption.as_ref().is_none_or(|earlier| weight(earlier) <= weight(&by)) {
             self.emit(Fact::Interrupted { by });
         }
         self.withdraw_items(|need| matches!(need, Need::Stuck { .. }));
-        self.stop_jobs();
+        self.stop(|job| of_every_lane || job.lane == own);
     }
 
     /// Says whether one has taken the turn. A pause does not hold it up, since it starts no agent.
@@ -55,6 +58,7 @@ impl Draft {
         let Some(interruption) = self.interruption.clone() else { return false };
         match interruption {
             _ if self.is_over() => {}
+            _ if interruption.is_of_every_lane() && self.jobs.any_open() => return true,
             Interruption::Rewind { .. } => {
                 self.open_job(if self.workspace.exists() { Work::Preserve } else { Work::Prepare });
                 return true;
@@ -76,12 +80,17 @@ impl Draft {
             return;
         };
         let undoing = to == Waypoint::Undo;
-        self.withdraw_items(|_| true);
+        self.everywhere(|draft| draft.withdraw_items(|_| true));
         self.emit(Fact::InterruptionEnded);
         self.emit(Fact::Rewound { to, saved: rewind_ref(job) });
         self.follow_scaffold();
-        if !undoing {
-            self.lift_guard_of_discarded_work();
+        self.everywhere(|draft| {
+            if !undoing || (draft.lane.is_some() && draft.effort.is_none()) {
+                draft.lift_guard_of_discarded_work();
+            }
+        });
+        if self.phase != Phase::Implementing {
+            self.clear_idle_lanes();
         }
         // At once, so that a person who has paused finds the worktree as it now is.
         self.open_job(Work::Settle { how: Settling::Restore });
@@ -89,7 +98,7 @@ impl Draft {
 
     /// A person who has paused may be at work in the worktree, so then it stays.
     fn end_with_the_pull_request(&mut self) {
-        self.withdraw_items(|_| true);
+        self.everywhere(|draft| draft.withdraw_items(|_| true));
         let (left_out, was_paused) = (self.was_merged_without_some_work(), self.standing == Standing::Paused);
         self.enter(Phase::Done);
         if was_paused {
@@ -97,8 +106,8 @@ impl Draft {
         }
         if left_out {
             self.get_stuck(Cause::LeftOut);
-        } else if !was_paused && self.workspace.exists() {
-            self.emit(Fact::RemovalRequested);
+        } else if !was_paused {
+            self.everywhere(Self::remove_worktree);
         }
     }
 }

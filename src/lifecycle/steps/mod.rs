@@ -2,11 +2,14 @@
 
 mod amending;
 mod baseline;
+mod claiming;
 mod drafting;
 mod following;
 mod guarding;
 mod implementing;
 mod interrupting;
+mod lanes;
+mod learning;
 mod panel;
 mod publishing;
 mod questions;

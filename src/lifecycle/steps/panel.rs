@@ -25,7 +25,7 @@ impl Draft {
 
     /// This happens even in a pause, or the edits that people pause to make would be undone with the panel's.
     pub fn on_member_ended(&mut self) {
-        if !self.jobs.any_open() && self.workspace.exists() {
+        if !self.is_busy() && self.workspace.exists() {
             self.emit(Fact::WorktreeUnsettled { needs: Settling::Restore });
             self.open_job(Work::Settle { how: Settling::Restore });
         }
@@ -37,7 +37,7 @@ impl Draft {
             && self
                 .jobs
                 .iter()
-                .next_back()
+                .rfind(|job| job.lane.is_none())
                 .is_some_and(|job| job.work == Work::Settle { how: Settling::Save })
     }
 }

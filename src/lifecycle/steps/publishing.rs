@@ -101,6 +101,6 @@ impl Draft {
         if self.standing != Standing::Going {
             self.emit(Fact::Resumed);
         }
-        self.emit(Fact::RemovalRequested);
+        self.everywhere(Self::remove_worktree);
     }
 }

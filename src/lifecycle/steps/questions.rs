@@ -41,7 +41,10 @@ impl Draft {
         let answered = job.controls.iter().any(|control| {
             matches!(control, Control::Permit { request: one } | Control::Deny { request: one, .. } if *one == request)
         });
-        if !answered && !self.inbox.iter().any(|item| item.need.asker() == Some(&asker)) {
+        if !answered && job.work.role() == Some(Role::Learn) {
+            let reason = "Nobody is there to ask. Do without it.".to_owned();
+            self.control(job.id, Control::Deny { request, reason });
+        } else if !answered && !self.inbox.iter().any(|item| item.need.asker() == Some(&asker)) {
             self.open_item(Need::Permission { permission, asker });
         }
     }

@@ -57,6 +57,7 @@ impl Draft {
         match cause {
             Cause::Baseline => self.emit(Fact::BaselineRetried),
             Cause::Ci => self.mend_ci(),
+            Cause::Claim => self.end_claim(),
             Cause::Secret if self.effort.is_some() => {
                 self.set_back(Setback::Secret { secrets: self.secrets() })
             }

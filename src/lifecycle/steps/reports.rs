@@ -28,6 +28,7 @@ impl Draft {
                 if job.usage.is_none_or(|known| usage != known && usage.cost >= known.cost) =>
             {
                 self.emit(Fact::JobUsed { job: id, usage });
+                self.stop_agents_past_the_budget();
             }
             (Report::PermissionAsked { request, permission }, _) => {
                 self.on_permission_asked(&job, request, permission)
@@ -78,8 +79,9 @@ impl Draft {
 
     fn on_ending(&mut self, job: &Job, ending: Ending) {
         match (job.work.clone(), ending) {
-            (_, Ending::Stopped | Ending::Parked | Ending::Unavailable { .. }) => {}
             (_, Ending::Preempted) => self.on_disturbed(),
+            (Work::Agent { role: Role::Learn, .. }, ending) => self.on_learner_ended(ending),
+            (_, Ending::Stopped | Ending::Parked | Ending::Unavailable { .. }) => {}
             (work, Ending::Lost) => {
                 self.on_fault(&work, Refusal::new("The job was lost before it could finish."))
             }
@@ -94,7 +96,7 @@ impl Draft {
             (work, Ending::Throttled { until }) => {
                 self.on_fault(&work, Refusal::new("The forge's rate limit is reached."));
                 let latest = self.now.checked_add(LONGEST_THROTTLE).unwrap_or(self.now);
-                if let Some(until) = until.filter(|_| self.inbox.cause().is_none() && !self.is_over()) {
+                if let Some(until) = until.filter(|_| self.cause().is_none() && !self.is_over()) {
                     self.emit(Fact::Postponed { until: until.min(latest) });
                 }
             }
@@ -129,6 +131,10 @@ impl Draft {
                 let (permission, asker) = (Permission::command(&command), Asker::Check { task });
                 self.open_item(Need::Permission { permission, asker });
             }
+            (Work::Land { task, commit }, Ending::Rebased { .. }) => self.on_landed(&task, commit, None),
+            (Work::Land { task, commit }, Ending::Conflicted { conflict, .. }) => {
+                self.on_landed(&task, commit, Some(conflict))
+            }
             (Work::Inspect, Ending::Inspected { inspection }) => self.emit(Fact::Inspected { inspection }),
             (Work::Revert, Ending::Done) => self.emit(Fact::GuardLifted),
             (Work::Preserve, Ending::Done) => self.on_preserved(job.id),
@@ -143,7 +149,9 @@ impl Draft {
                 self.emit(Fact::RebaseBegun { aim, replay })
             }
             (Work::Rebase, Ending::Conflicted { replay, conflict }) => self.on_conflicted(replay, conflict),
-            (Work::Rebase, Ending::MarkersRemain { paths }) => self.set_back(Setback::Markers { paths }),
+            (Work::Rebase | Work::Commit { .. }, Ending::MarkersRemain { paths }) => {
+                self.set_back(Setback::Markers { paths })
+            }
             (Work::Rebase, Ending::Rebased { replay, changed, total }) => {
                 self.on_rebased(replay, changed, total)
             }
@@ -181,7 +189,7 @@ impl Draft {
 
     fn on_fault(&mut self, work: &Work, error: Refusal) {
         // One reboot takes a whole panel. A member that keeps failing is soon the only one left.
-        if self.jobs.any_open() {
+        if self.is_busy() {
             return;
         }
         self.emit(Fact::Faulted { error });

@@ -9,7 +9,7 @@ impl Draft {
         self.refuse_if_over("pause")?;
         if self.standing == Standing::Going {
             self.emit(Fact::Paused);
-            self.stop_jobs();
+            self.stop(|_| true);
         }
         Ok(())
     }
@@ -21,9 +21,7 @@ impl Draft {
         }
         self.emit(Fact::Resumed);
         // People pause in order to edit.
-        if self.workspace.exists() && self.workspace.unsettled.is_none() && !self.jobs.any_open() {
-            self.emit(Fact::WorktreeUnsettled { needs: Settling::Save });
-        }
+        self.everywhere(Self::save_edits);
         Ok(())
     }
 
@@ -33,8 +31,8 @@ impl Draft {
         }
         self.refuse_if_over("cancel")?;
         self.emit(Fact::Cancelled);
-        self.withdraw_items(|_| true);
-        self.stop_jobs();
+        self.everywhere(|draft| draft.withdraw_items(|_| true));
+        self.stop(|_| true);
         Ok(())
     }
 
@@ -43,8 +41,12 @@ impl Draft {
         self.refuse_if_over("tell")?;
         check_words(&text)?;
         self.emit(Fact::Told { text: text.clone() });
-        let agents: Vec<_> =
-            self.jobs.open_ones().filter(|job| job.work.role().is_some()).map(|job| job.id).collect();
+        // Advice for one lane's task is no news for the others, and the learner is not told of the feature.
+        let hears = |job: &&Job| {
+            job.work.role().is_some_and(|role| role != Role::Learn)
+                && (self.lane.is_none() || job.lane == self.lane)
+        };
+        let agents: Vec<_> = self.jobs.open_ones().filter(hears).map(|job| job.id).collect();
         for job in agents {
             self.control(job, Control::Tell { text: text.clone() });
         }
@@ -55,21 +57,19 @@ impl Draft {
         self.refuse_if_over("change")?;
         self.emit(Fact::SettingsChanged { settings: settings.clone() });
         let spent = self.spent_budget();
-        self.withdraw_items(|need| match need {
+        let is_moot = |need: &Need| match need {
             Need::Gate { gate } => !settings.stops_at(*gate),
             Need::Stuck { cause: cause @ (Cause::Budget | Cause::Tokens) } => spent.as_ref() != Some(cause),
             _ => false,
-        });
+        };
+        self.everywhere(|draft| draft.withdraw_items(is_moot));
         // A job that has not begun is opened again, with whichever agent the role now has.
-        let outdated = self.jobs.open_ones().filter(|job| match &job.work {
+        self.stop(|job| match &job.work {
             Work::Agent { role, agent, .. } => {
                 job.started_at.is_none() && *agent != settings.agent_for(*role)
             }
             _ => false,
         });
-        for job in outdated.filter(|job| !job.is_stopping()).map(|job| job.id).collect::<Vec<_>>() {
-            self.control(job, Control::Stop);
-        }
         Ok(())
     }
 
@@ -86,8 +86,10 @@ impl Draft {
         let waiting = self.jobs.get(id).filter(|job| job.status() == JobStatus::Queued).map(|job| &job.work);
         let Some(Work::Agent { role, agent: present, .. }) = waiting else { return };
         let free = self.settings.candidates_for(*role).find(|agent| !held.contains(&agent.name));
-        if let Some(agent) = free.filter(|_| held.contains(&present.name)) {
-            self.emit(Fact::JobReassigned { job: id, agent });
+        match free {
+            _ if !held.contains(&present.name) => {}
+            Some(agent) => self.emit(Fact::JobReassigned { job: id, agent }),
+            None => self.spare_learner(id, Learned::Nothing),
         }
     }
 
@@ -98,9 +100,10 @@ impl Draft {
     }
 
     /// Putting the worktree back is short, and has to be over before a person edits it.
-    pub fn stop_jobs(&mut self) {
-        let stoppable =
-            |job: &&Job| !job.is_stopping() && job.work != Work::Settle { how: Settling::Restore };
+    pub fn stop(&mut self, which: impl Fn(&Job) -> bool) {
+        let stoppable = |job: &&Job| {
+            which(job) && !job.is_stopping() && job.work != Work::Settle { how: Settling::Restore }
+        };
         for job in self.jobs.open_ones().filter(stoppable).map(|job| job.id).collect::<Vec<_>>() {
             self.control(job, Control::Stop);
         }

@@ -14,6 +14,10 @@ impl Draft {
             self.try_new_tests(task, verification);
         } else if let Some(command) = self.next_unproven_check() {
             self.open_job(Work::Check { command, task: id, on: Subject::Work });
+        } else if self.lane.is_some() {
+            if verification.waiting_to_land.is_none() {
+                self.emit(Fact::ReadyToLand);
+            }
         } else if verification.qa.is_none() && self.task_has_own_trial(task, verification) {
             self.call_agent(Role::Qa);
         } else if verification.approval.is_none() && self.task_has_own_review(task, verification) {

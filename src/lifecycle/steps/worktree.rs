@@ -10,11 +10,14 @@ impl Draft {
         let Workspace { removal, unsettled, .. } = self.workspace;
         let work = match (removal, self.settings.teardown.clone(), unsettled) {
             _ if !self.workspace.exists() => return false,
+            // A lane's teardown must not run on work that was dropped before anyone had seen it.
+            (_, _, Some(how)) if !self.is_over() && (removal.is_none() || self.lane.is_some()) => {
+                Work::Settle { how }
+            }
             (Some(Removal::Requested), Some(command), _) if self.workspace.guard.is_none() => {
                 Work::Teardown { command }
             }
             (Some(_), _, _) => Work::Remove,
-            (None, _, Some(how)) if !self.is_over() => Work::Settle { how },
             _ => return false,
         };
         self.open_job(work);
@@ -43,7 +46,8 @@ impl Draft {
     pub fn take_in_hand_edits(&mut self) -> bool {
         let committed = match &self.effort {
             Some(effort) => effort.commit().is_some(),
-            None => self.phase >= Phase::Reviewing,
+            // A task that lands takes the place of whatever is here.
+            None => self.phase >= Phase::Reviewing || self.efforts().next().is_some(),
         };
         if !committed || self.workspace.is_at(self.tip()) {
             return false;
@@ -77,7 +81,7 @@ impl Draft {
         self.emit(Fact::WorktreeDisturbed);
         if self.workspace.disturbances > self.settings.limits.faults {
             let error = Refusal::new("Something outside cogway keeps changing or deleting the worktree.")
-                .hint(format!("Stop whatever writes to {}, and retry.", self.origin.worktree.display()));
+                .hint(format!("Stop whatever writes to {}, and retry.", self.worktree().display()));
             self.get_stuck(Cause::Obstructed { error });
         }
     }
@@ -103,9 +107,20 @@ impl Draft {
                 self.id()
             )));
         }
-        if self.workspace.exists() {
+        self.everywhere(Self::remove_worktree);
+        Ok(())
+    }
+
+    pub fn remove_worktree(&mut self) {
+        if self.workspace.exists() && self.workspace.removal.is_none() {
             self.emit(Fact::RemovalRequested);
         }
-        Ok(())
+    }
+
+    /// Has whatever a person may have done in the worktree saved.
+    pub fn save_edits(&mut self) {
+        if self.workspace.exists() && self.workspace.unsettled.is_none() && !self.is_busy() {
+            self.emit(Fact::WorktreeUnsettled { needs: Settling::Save });
+        }
     }
 }

@@ -339,6 +339,7 @@ pub fn feature(id: u32, title: &str, phase: Phase, status: Status) -> FeatureSum
         id: FeatureId(id),
         title: title.to_owned(),
         slug: "slug".to_owned(),
+        lanes: vec![],
         phase,
         status,
         repo: "/code/shop".into(),
@@ -437,6 +438,8 @@ pub fn job(feature: u32, number: u32) -> JobId {
 fn task(id: &str, title: &str, status: TaskStatus) -> TaskView {
     TaskView {
         id: id.into(),
+        worktree: None,
+        claim: None,
         title: title.to_owned(),
         status,
         body: format!("{title}, in `src/theme.rs`."),

@@ -79,6 +79,7 @@ fn phases(feature: &FeatureSummary, width: usize) -> Line<'static> {
 
 fn verb(phase: Phase) -> &'static str {
     match phase {
+        Phase::Learning => "learn",
         Phase::Inquiring => "inquire",
         Phase::Researching => "research",
         Phase::Designing => "design",

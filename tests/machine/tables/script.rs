@@ -166,7 +166,7 @@ impl Script {
 
     #[track_caller]
     pub fn cause(&self) -> &Cause {
-        self.feature.inbox.cause().expect("the feature is not stuck")
+        self.feature.cause().expect("the feature is not stuck")
     }
 
     #[track_caller]

@@ -42,6 +42,7 @@ hold() {
     until [ -e "$SCRATCH/signals/$1.go" ]; do sleep 0.05; done
 }
 
+learn() { submit '{"documents": {"index": "The index.", "architecture": "The architecture."}}'; }
 inquire() { submit '{"brief": "The brief.", "research_questions": ["How are files named?"]}'; }
 research() { submit '{"document": "The research."}'; }
 design() { submit '{"document": "The design.", "criteria": ["The files exist."]}'; }
