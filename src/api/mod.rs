@@ -2,6 +2,7 @@
 
 mod client;
 mod draft;
+mod memory;
 mod requests;
 mod stats;
 pub mod text;
@@ -11,6 +12,7 @@ pub mod wire;
 pub use crate::job::{Entry, Page, Window};
 pub use client::*;
 pub use draft::Edited;
+pub use memory::*;
 pub use requests::*;
 pub use stats::*;
 pub use views::*;

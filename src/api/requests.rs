@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::*;
 use crate::lifecycle::payload::Plan;
 use crate::lifecycle::{
-    Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskEdit, TaskId, Usd, Waypoint,
+    Editable, FeatureId, ItemId, JobId, Lesson, Permission, Profile, Refusal, Reply, TaskEdit, TaskId, Usd,
+    Waypoint,
 };
 
 /// Declares each request once, as a variant of [`Request`] and as a method of [`Client`].
@@ -58,6 +59,10 @@ requests! {
     Doctor doctor(dir: PathBuf) -> Vec<Diagnosis>;
     Stats stats(query: StatsQuery) -> Stats;
     Rules rules() -> Vec<Rule>;
+    /// Of the repository around `dir`.
+    Knowledge knowledge(dir: PathBuf) -> KnowledgeView;
+    /// With `about`, only those that match it, best first.
+    Lessons lessons(dir: PathBuf, about: Option<String>) -> Vec<Lesson>;
 
     Create create(new: Box<NewFeature>) -> Created;
     /// Writes `Survey::proposal` to the repository's settings file, and gives that file's path.
@@ -67,6 +72,8 @@ requests! {
     /// Changes one setting of a feature. Keys and values are spelled as in the settings file.
     Set set(feature: FeatureId, key: String, value: String) -> FeatureSummary;
     Forget forget(repo: PathBuf, permission: Permission) -> ();
+    /// Gives the lessons that it has added, changed or removed.
+    EditMemory edit_memory(dir: PathBuf, edit: MemoryEdit) -> Vec<Lesson>;
     /// Ends the daemon, and leaves running jobs alone.
     Shutdown shutdown() -> ();
 
@@ -152,6 +159,7 @@ impl Request {
                 | Self::Steer { .. }
                 | Self::Set { .. }
                 | Self::Forget { .. }
+                | Self::EditMemory { .. }
                 | Self::Shutdown { .. }
         )
     }

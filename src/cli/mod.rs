@@ -15,6 +15,7 @@ mod history;
 mod inbox;
 mod init;
 mod internal;
+mod knowledge;
 mod list;
 mod log;
 mod mcp;
@@ -121,6 +122,8 @@ enum Command {
     Task(TaskCommand),
     /// List what reviewers have found, or overrule a finding
     Findings(findings::FindingsArgs),
+    /// Read and edit what has been learned of this repository: its pages and lessons
+    Knowledge(knowledge::KnowledgeArgs),
 
     /// Ask for one small change, before publishing or after
     Tweak(amend::AmendArgs),
@@ -217,6 +220,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Task(TaskCommand::Graph(command)) => task::run(context, command).await,
         Command::Task(TaskCommand::Claim(command)) => claim::run(context, command).await,
         Command::Findings(args) => findings::run(context, args).await,
+        Command::Knowledge(args) => knowledge::run(context, args).await,
         Command::Tweak(args) => amend::run(context, args, Steering::Tweak).await,
         Command::Refactor(args) => amend::run(context, args, Steering::Refactor).await,
         Command::Comments(args) => comments::run(context, args).await,

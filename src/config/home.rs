@@ -154,6 +154,12 @@ impl Home {
         self.worktrees().join(feature.to_string())
     }
 
+    /// The folder repeats the repository's own path, so that a person can find it.
+    pub fn knowledge(&self, git_dir: &Path) -> PathBuf {
+        let repository = git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(git_dir);
+        self.root.join("knowledge").join(repository.strip_prefix("/").unwrap_or(repository))
+    }
+
     pub fn attachments(&self) -> PathBuf {
         self.root.join("attachments")
     }

@@ -159,9 +159,9 @@ impl Core {
     /// A repository is learned once, however many features start together.
     fn spare_learner(&mut self, job: JobId) -> Result<(), Refusal> {
         let Some((feature, open)) = self.open_job(job) else { return Ok(()) };
-        let latest = feature.learns(open).and_then(|repo| self.ledger.commons.learning.get(repo));
+        let latest = feature.learns(open).and_then(|repo| self.ledger.commons.learning.get(repo)?.last_try);
         let seen = feature.origin.learning.as_ref().and_then(|due| due.after);
-        if latest.is_none_or(|latest| Some(latest.last_try) == seen) || self.has_runner(job) {
+        if latest.is_none_or(|(latest, _)| Some(latest) == seen) || self.has_runner(job) {
             return Ok(());
         }
         self.decide(job.feature, Input::LearningTried { job })
@@ -229,7 +229,7 @@ fn take_report(
         change.decide_commons(commons::Input::BaseChecked { check, job, result: result.clone() })?;
     }
     let learning = change.feature().and_then(|feature| {
-        Some((feature.learns(feature.jobs.get(job)?)?.clone(), edition_in(&report, job, feature)))
+        Some((feature.learns(feature.jobs.get(job)?)?.clone(), edition_in(&report, feature)))
     });
     let before = spent(change);
     change.decide(Input::Report { job, report })?;
@@ -241,10 +241,10 @@ fn take_report(
     change.decide_commons(commons::Input::Spent { day, amount: spent(change).saturating_sub(before) })
 }
 
-fn edition_in(report: &Report, job: JobId, feature: &Feature) -> Option<Edition> {
+fn edition_in(report: &Report, feature: &Feature) -> Option<Edition> {
     let Report::Finished(Outcome { ending: Ending::Delivered { delivery }, .. }) = report else {
         return None;
     };
     let Delivery::Submission(Submission::Knowledge(knowledge)) = delivery else { return None };
-    Some(Edition { job, commit: feature.base.commit.clone(), knowledge: knowledge.clone().into() })
+    Some(Edition { commit: feature.base.commit.clone(), knowledge: knowledge.clone().into() })
 }

@@ -29,7 +29,9 @@ impl Core {
         let Some((feature, job)) = self.open_job(id) else { return Ok(()) };
         let left_today = self.conditions(now).left_today(feature);
         let feature = &feature.in_lane(job.lane);
-        let spec = Specs { feature, commons: &self.ledger.commons, home: &self.home, left_today }.of(job);
+        let memory = &self.recall(feature, job.work.role());
+        let spec =
+            Specs { feature, commons: &self.ledger.commons, home: &self.home, memory, left_today }.of(job);
         let started = job.started_at.is_some();
         let written = match spec {
             Ok(spec) => self.folder(id).write_spec(&spec, &lock).context("Cannot write the job's spec"),

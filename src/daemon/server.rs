@@ -1,5 +1,6 @@
 //! The socket. Whatever is slow about a request happens here, outside the deciding loop.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -18,7 +19,7 @@ use crate::api::{Created, Diff, Request, Update};
 use crate::config::Home;
 use crate::git::Repository;
 use crate::job::Folder;
-use crate::lifecycle::{FeatureId, JobId, Refusal, TaskId, commons};
+use crate::lifecycle::{FeatureId, JobId, Refusal, Repo, TaskId, commons};
 use crate::process::{self, Environment};
 
 const MAX_DIFF_BYTES: usize = 32 << 20;
@@ -112,6 +113,10 @@ impl Server {
             Request::Workbench { feature } => self.ask(move |core| core.workbench(feature)).await,
             Request::Stats { query } => reply(stats::gather(&self.handle, query).await?),
             Request::Rules {} => self.ask(|core| Ok(core.rules())).await,
+            Request::Knowledge { dir } => self.in_repo(&dir, |core, repo| core.knowledge(repo)).await,
+            Request::Lessons { dir, about } => {
+                self.in_repo(&dir, move |core, repo| core.lessons(repo, about.as_deref())).await
+            }
             Request::Diff { feature, task } => reply(self.diff(feature, task).await?),
             Request::Transcript { job, window } => {
                 reply(self.folder(job).read_transcript(window).context("Cannot read the transcript")?)
@@ -137,6 +142,9 @@ impl Server {
             }
             Request::Forget { repo, permission } => {
                 self.ask(|core| core.decide_commons(commons::Input::Forget { repo, permission })).await
+            }
+            Request::EditMemory { dir, edit } => {
+                self.in_repo(&dir, |core, repo| core.edit_memory(repo, edit)).await
             }
             Request::Poke { job, activity } => {
                 self.ask(move |core| {
@@ -193,6 +201,16 @@ impl Server {
     ) -> Reply {
         self.handle.ask(errand).await?;
         self.ask(move |core| core.current_summary(feature)).await
+    }
+
+    /// An errand about the repository around `dir`.
+    async fn in_repo<T: Serialize + Send + 'static>(
+        &self,
+        dir: &Path,
+        errand: impl FnOnce(&mut Core, &Repo) -> Result<T> + Send + 'static,
+    ) -> Reply {
+        let repo = Repository::discover(dir, &self.env().await?).await?.repo().clone();
+        self.ask(move |core| Ok(errand(core, &repo)?)).await
     }
 
     async fn ask<T: Serialize + Send + 'static>(

@@ -9,6 +9,7 @@ mod blobs;
 mod changes;
 mod command;
 mod diff;
+mod drift;
 mod failure;
 mod history;
 mod inspect;
@@ -23,6 +24,7 @@ mod tests;
 mod worktree;
 
 pub use adoption::Adoption;
+pub use drift::Drift;
 pub use landing::Landing;
 pub use objects::{is_empty_tree, is_valid_branch_name};
 pub use repository::Repository;

@@ -107,6 +107,9 @@ pub enum Input {
         job: JobId,
         edition: Option<Edition>,
     },
+    WantLearning {
+        repo: PathBuf,
+    },
     /// The halts for budget and disk that the scheduler now has jobs waiting on.
     Scheduled {
         halts: Vec<Halt>,
@@ -138,6 +141,7 @@ pub enum Fact {
     BudgetRaised { day: Date, budget: Usd },
     BaseChecked { check: BaseCheck, job: JobId, result: CommandResult },
     LearningTried { repo: PathBuf, job: JobId, edition: Option<Edition> },
+    LearningWanted { repo: PathBuf },
     Remembered { repo: PathBuf, permission: Permission, stance: Stance },
     Forgotten { repo: PathBuf, permission: Permission },
     ItemOpened { item: ItemNumber, halt: Halt },
@@ -156,6 +160,7 @@ pub fn decide(commons: &Commons, input: Input, now: Timestamp) -> Result<Vec<Eve
         Input::QuotaSeen { agent, quota, keep } => commons.on_quota(agent, quota, keep, now),
         Input::BaseChecked { check, job, result } => vec![Fact::BaseChecked { check, job, result }],
         Input::LearningTried { repo, job, edition } => vec![Fact::LearningTried { repo, job, edition }],
+        Input::WantLearning { repo } => vec![Fact::LearningWanted { repo }],
         Input::Scheduled { halts } => commons.mirror(halts),
         Input::Reply { item, reply } => commons.on_reply(item, reply)?,
         Input::Remember { repo, permission, stance } => vec![Fact::Remembered { repo, permission, stance }],
@@ -189,9 +194,9 @@ impl Commons {
                 self.baselines.insert(check, (job, result, event.at, again));
             }
             Fact::LearningTried { repo, job, edition } => {
-                let edition = edition.or_else(|| self.learning.get(&repo)?.edition.clone());
-                self.learning.insert(repo, Learning { last_try: job, tried_at: event.at, edition });
+                self.learning.entry(repo).or_default().record_try(job, edition, event.at)
             }
+            Fact::LearningWanted { repo } => self.learning.entry(repo).or_default().wanted = true,
             Fact::Remembered { repo, permission, stance } => {
                 self.rules.entry(repo).or_default().insert(permission, stance);
             }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::payload::{
-    Description, Design, Finding, Handoff, Inquiry, Plan, Research, Review, Submission, TaskSpec,
+    Condensed, Description, Design, Finding, Handoff, Inquiry, Plan, Research, Review, Submission, TaskSpec,
 };
 use super::*;
 
@@ -183,6 +183,9 @@ pub enum Fact {
         by: Decider,
     },
 
+    LessonsCondensed {
+        condensed: Vec<Condensed>,
+    },
     LearningEnded {
         learned: Learned,
     },

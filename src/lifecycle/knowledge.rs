@@ -1,8 +1,9 @@
-//! What the machines know about learning a repository. The pages themselves are files.
+//! What the machines know about learning a repository. The pages that people see and edit are files.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use imbl::OrdMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -29,20 +30,37 @@ pub enum Learned {
 }
 
 /// How learning stands in one repository.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Learning {
-    pub last_try: JobId,
-    pub tried_at: Timestamp,
-    /// From the latest try that delivered.
-    pub edition: Option<Edition>,
+    pub last_try: Option<(JobId, Timestamp)>,
+    /// The commit that the latest edition describes, and when that was delivered.
+    pub learned: Option<(Oid, Timestamp)>,
+    /// Each page as a learner last wrote it, and when. An empty one has been withdrawn.
+    pub pages: OrdMap<String, (Arc<str>, Timestamp)>,
+    /// A person has asked for the next feature to learn, whatever has changed.
+    pub wanted: bool,
 }
 
+/// The pages that one learner wrote or changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edition {
-    pub job: JobId,
     /// The commit that it describes.
     pub commit: Oid,
     pub knowledge: Arc<Knowledge>,
+}
+
+impl Learning {
+    pub fn last_try_failed(&self) -> bool {
+        self.last_try.map(|(_, at)| at) > self.learned.as_ref().map(|(_, at)| *at)
+    }
+
+    pub(super) fn record_try(&mut self, job: JobId, edition: Option<Edition>, at: Timestamp) {
+        (self.last_try, self.wanted) = (Some((job, at)), false);
+        let Some(Edition { commit, knowledge }) = edition else { return };
+        self.learned = Some((commit, at));
+        self.pages
+            .extend(knowledge.documents.iter().map(|(name, text)| (name.clone(), (Arc::from(&**text), at))));
+    }
 }
 
 impl Feature {

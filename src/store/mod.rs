@@ -12,6 +12,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::lessons::Lessons;
 use crate::lifecycle::{Event, FeatureId, ItemId, ItemNumber, JobId};
 
 pub struct Store(Connection);

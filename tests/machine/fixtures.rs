@@ -115,9 +115,10 @@ pub fn inquiry(small: bool) -> Inquiry {
 /// What a diligent agent hands in.
 pub fn good_work(role: Role) -> Submission {
     match role {
-        Role::Learn => {
-            Submission::Knowledge(Knowledge { documents: [("index".into(), "A map.".into())].into() })
-        }
+        Role::Learn => Submission::Knowledge(Knowledge {
+            documents: [("index".into(), "A map.".into())].into(),
+            condensed: vec![],
+        }),
         Role::Inquire => Submission::Inquiry(inquiry(false)),
         Role::Research => Submission::Research(Research { document: "One at a time.".into() }),
         Role::Design => Submission::Design(Design { document: "Stream them.".into(), criteria: vec![] }),

@@ -22,7 +22,10 @@ pub const GUARDED: usize = 6;
 pub const DOCS: usize = 7;
 
 pub struct Repository {
+    /// The worktree in hand.
     pub worktree: Option<Position>,
+    lane: Option<LaneId>,
+    elsewhere: BTreeMap<Option<LaneId>, Position>,
     /// The tip of the branch that the feature is merged into.
     pub trunk: Revision,
     /// The feature's branch on the remote.
@@ -35,7 +38,17 @@ pub struct Repository {
 impl Repository {
     pub fn new() -> Self {
         let trunk = Revision { commit: Oid("c0".into()), tree: Oid("a".repeat(FILES.len())) };
-        Self { worktree: None, trunk, remote: None, commits: BTreeMap::new(), names_used: 0 }
+        let (elsewhere, commits) = Default::default();
+        Self { worktree: None, lane: None, elsewhere, trunk, remote: None, commits, names_used: 0 }
+    }
+
+    pub fn switch_to(&mut self, lane: Option<LaneId>) {
+        self.elsewhere.extend(self.worktree.take().map(|position| (self.lane, position)));
+        (self.worktree, self.lane) = (self.elsewhere.remove(&lane), lane);
+    }
+
+    pub fn has_worktrees(&self) -> bool {
+        self.worktree.is_some() || !self.elsewhere.is_empty()
     }
 
     /// Gives a file in the worktree a content that it has never had.
@@ -123,15 +136,27 @@ impl Repository {
                 .plan_replay(*aim, feature)
                 .map_or(Ending::Done, |replay| Ending::ReplayPlanned { replay: replay.into() }),
             Work::Rebase => self.replay(feature, false),
+            Work::Land { commit, .. } => self.land(commit, feature),
         }
     }
 
     /// With `conflict`, the first step that has not had one meets a conflict.
     pub fn replay(&mut self, feature: &Feature, conflict: bool) -> Ending {
         let going = feature.rebasing.going.as_ref().unwrap();
-        let mut replay = Replay::clone(&going.replay);
-        let mut resolved =
+        let resolved =
             going.conflict.as_ref().and(self.worktree.as_ref()).map(|position| position.tree.clone());
+        self.pick(Replay::clone(&going.replay), resolved, conflict)
+    }
+
+    /// A lane's commit conflicts if it changes a file that has changed since its parent.
+    fn land(&mut self, commit: &Oid, feature: &Feature) -> Ending {
+        let (tree, parent) = &self.commits[commit];
+        let conflict = changed_files(&parent.tree, tree)
+            .any(|file| changed_files(&parent.tree, &feature.head.tree).any(|other| other == file));
+        self.pick(feature.landing_of(commit.clone()), None, conflict)
+    }
+
+    fn pick(&mut self, mut replay: Replay, mut resolved: Option<Oid>, conflict: bool) -> Ending {
         while let Some(ReplayStep::Pick(commit)) = replay.steps.first().cloned() {
             let (tree, parent) = &self.commits[&commit];
             let changed = |file: &usize| version(tree, *file) != version(&parent.tree, *file);

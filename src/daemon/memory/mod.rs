@@ -1,21 +1,12 @@
-//! Memory.
+//! What a repository's features leave for the next: pages on what the project is, and lessons.
 
-use anyhow::Result;
+mod due;
+mod lessons;
+mod overlay;
+mod recall;
+mod requests;
+mod shelf;
 
-use super::core::Handle;
-use crate::git::Repository;
-use crate::lifecycle::{Event, Feature, LearningDue, Oid, Settings};
-use crate::store::Transaction;
-
-pub fn keep_lessons(_transaction: &Transaction, _feature: &Feature, _events: &[Event]) -> Result<()> {
-    Ok(())
-}
-
-pub async fn learning_due(
-    _handle: &Handle,
-    _repository: &Repository,
-    _base: &Oid,
-    _settings: &Settings,
-) -> Option<LearningDue> {
-    None
-}
+pub use self::due::learning_due;
+pub use self::lessons::keep_lessons;
+pub use self::recall::Memory;

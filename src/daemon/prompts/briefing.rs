@@ -46,7 +46,7 @@ impl<'a> Briefing<'a> {
         briefing.set("scaffolding", feature.is_scaffolding());
         briefing.situation(role, &feature.thread_of(concern));
         match role {
-            Role::Learn => {}
+            Role::Learn => briefing.learning(),
             Role::Inquire => briefing.request(),
             Role::Research => briefing.research(),
             Role::Design | Role::Plan => briefing.planning(),
@@ -62,7 +62,7 @@ impl<'a> Briefing<'a> {
 
     fn situation(&mut self, role: Role, thread: &Thread) {
         let Feature { interview, messages, documents, origin, settings, phase, .. } = self.feature;
-        let blind = role == Role::Research;
+        let blind = role.is_blind();
         let answers = interview.iter().filter_map(|answer| match answer.role {
             asker if blind && asker != role => None,
             // Only what a person decided binds a reviewer, and without the implementer's case for it.
@@ -72,7 +72,9 @@ impl<'a> Briefing<'a> {
             _ => Some(answer.clone()),
         });
         self.document("answers", markdown::answers(&answers.collect::<Vec<_>>()));
-        let said = messages.iter().filter(|message| !blind || message.phase == Phase::Researching);
+        let said = messages
+            .iter()
+            .filter(|message| !blind || (role, message.phase) == (Role::Research, Phase::Researching));
         let said = said.map(|Message { text, task, .. }| match task {
             Some(task) => format!("(during task {task}) {text}"),
             None => text.clone(),
@@ -124,7 +126,8 @@ impl<'a> Briefing<'a> {
         );
         self.document("research", feature.document("research").unwrap_or_default());
         self.document("design", feature.document("design").unwrap_or_default());
-        self.set("repository_checks", bullets(feature.settings.checks.iter().map(describe_check)));
+        self.set("parallel_tasks", feature.settings.parallel_tasks);
+        self.repository_checks();
         let refactor = feature.documents.refactor.as_ref();
         self.document("refactoring", refactor.map(|refactor| refactor.request.clone()).unwrap_or_default());
         self.set("base", feature.base.commit.short());
@@ -133,6 +136,10 @@ impl<'a> Briefing<'a> {
             .iter()
             .filter(|task| task.source.is_a_persons() && task.state == TaskState::Pending);
         self.list("persons_tasks", bullets(own.map(|task| format!("{}: {}", task.spec.id, task.spec.title))));
+    }
+
+    pub(super) fn repository_checks(&mut self) {
+        self.set("repository_checks", bullets(self.feature.settings.checks.iter().map(describe_check)));
     }
 
     fn implementing(&mut self) {
@@ -158,6 +165,10 @@ impl<'a> Briefing<'a> {
         let resolving = task.source == TaskSource::Conflict;
         let started = effort.handoff.is_some() || !(resolving || feature.workspace.is_at(&feature.head));
         self.set("reopened", task.reopened);
+        let beside = feature.efforts().filter(|other| other.task != effort.task && feature.lane.is_some());
+        let beside = beside.filter_map(|other| feature.graph.get(&other.task));
+        self.list("beside", bullets(beside.map(|other| other.spec.title.clone())));
+        self.set("conflicted", matches!(effort.setbacks.back(), Some(Setback::Conflict { .. })));
         self.set("started", started);
         let handoff = if started { &effort.handoff } else { &feature.last_handoff };
         self.document("handoff", handoff.as_deref().map(markdown::handoff).unwrap_or_default());

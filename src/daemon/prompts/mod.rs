@@ -2,6 +2,7 @@
 
 mod briefing;
 mod judging;
+mod remembering;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,6 +10,7 @@ use std::path::Path;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 
 use self::briefing::Briefing;
+use super::memory::Memory;
 use crate::config::Home;
 use crate::job::Material;
 use crate::lifecycle::{Agent, Concern, Feature, Refusal, Role};
@@ -18,9 +20,10 @@ macro_rules! templates {
 }
 
 const BUILT_IN: &[(&str, &str)] = templates! {
-    "inquire.md" "research.md" "design.md" "plan.md" "critic.md" "implement.md" "review_task.md" "review.md"
+    "learn.md" "inquire.md" "research.md" "design.md" "plan.md" "critic.md" "implement.md" "review_task.md" "review.md"
     "qa.md" "describe.md" "resume.md" "wind_up.md"
-    "_cues.md" "_flagged.md" "_revising.md" "_scaffold.md" "_done.md" "_earlier_review.md" "_reviewing.md" "_situation.md" "_tools.md"
+    "_cues.md" "_flagged.md" "_memory.md" "_revising.md" "_scaffold.md" "_done.md" "_earlier_review.md"
+    "_reviewing.md" "_situation.md" "_tools.md"
 };
 
 pub struct Prompt {
@@ -39,10 +42,12 @@ pub fn render(
     role: Role,
     concern: Option<Concern>,
     agent: &Agent,
+    memory: &Memory,
     home: &Home,
     material: &Path,
 ) -> Result<Prompt, Refusal> {
-    let briefing = Briefing::new(feature, role, concern, agent, home, material);
+    let mut briefing = Briefing::new(feature, role, concern, agent, home, material);
+    briefing.remember(role, memory);
     let templates = load(&feature.settings.prompts)?;
     let render = |name: &str| templates.get_template(name)?.render(&briefing.values);
     let (whole, next_message) = (render(&format!("{role}.md")), render("resume.md"));

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 
 pub use self::forge::route;
+use super::memory::Memory;
 use super::prompts;
 use crate::config::Home;
 use crate::forge::neutralize;
@@ -24,6 +25,7 @@ pub struct Specs<'a> {
     pub feature: &'a Feature,
     pub commons: &'a Commons,
     pub home: &'a Home,
+    pub memory: &'a Memory,
     /// What is left of the day's budget.
     pub left_today: Usd,
 }
@@ -73,16 +75,9 @@ impl Specs<'_> {
                 resolved: (feature.effort.as_ref().and_then(Effort::conflict))
                     .map(|(commit, conflict)| (commit.clone(), conflict.paths.clone())),
             },
-            Work::Land { commit, .. } => Action::Rebase {
-                replay: Box::new(Replay {
-                    head: feature.head.clone(),
-                    steps: vec![ReplayStep::Pick(commit)],
-                    rewritten: vec![],
-                    base: feature.base.clone(),
-                    theirs: None,
-                }),
-                resolved: None,
-            },
+            Work::Land { commit, .. } => {
+                Action::Rebase { replay: Box::new(feature.landing_of(commit)), resolved: None }
+            }
             Work::Inspect => Action::Inspect {
                 base: feature.base.commit.clone(),
                 head: feature.head.commit.clone(),
@@ -125,7 +120,15 @@ impl Specs<'_> {
     fn assignment(&self, job: &Job, role: Role, agent: Agent) -> Result<Assignment, Refusal> {
         let (Feature { settings, origin, .. }, concern) = (self.feature, job.work.concern());
         let thread = self.feature.thread_of(concern);
-        let prompt = prompts::render(self.feature, role, concern, &agent, self.home, &self.material_of(job))?;
+        let prompt = prompts::render(
+            self.feature,
+            role,
+            concern,
+            &agent,
+            self.memory,
+            self.home,
+            &self.material_of(job),
+        )?;
         let resumed = thread.resumable_by(&agent, role).map(|id| (id, &prompt.next_message));
         let resume = resumed.or_else(|| Some((self.feature.continued_by(&agent, role)?, &prompt.whole)));
         let resume =

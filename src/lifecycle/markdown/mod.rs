@@ -130,10 +130,7 @@ pub fn last_setback(effort: &Effort) -> Option<String> {
             bullets(paths.iter().map(|path| code(path))),
             "Either they do not test the change, or no check runs them. Mend that. If they are meant to pass there, leave them, and say why in `decisions`.".to_owned(),
         ]),
-        Setback::Conflict { conflict: found, .. } => join([
-            "The task was done beside others, and their work has landed first. Its change is in the worktree, with conflict markers where the two meet. Edit those files so that both get what they meant, and leave no marker.".to_owned(),
-            conflict(found),
-        ]),
+        Setback::Conflict { conflict: found, .. } => conflict(found),
         Setback::Markers { paths } => join([setback.headline(), bullets(paths.iter().map(|path| code(path)))]),
         Setback::Review { .. } => join([
             "The reviewer asked for changes.".to_owned(),

@@ -155,18 +155,22 @@ impl Knowledge {
     /// Names become files, on systems that may ignore case.
     pub fn is_page_name(name: &str) -> bool {
         let plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_');
-        (1..=40).contains(&name.len()) && name.chars().all(plain)
+        name.starts_with(|first: char| first.is_ascii_lowercase())
+            && name.len() <= 40
+            && name.chars().all(plain)
     }
 
     fn checked(self) -> Result<Self, String> {
         if !self.documents.contains_key("index") || self.documents.len() > MAX_PAGES {
             return Err(format!("`documents` must hold `index`, and at most {MAX_PAGES} pages in all."));
         }
+        filled("documents.index", &self.documents["index"])?;
         for (name, text) in &self.documents {
             if !Self::is_page_name(name) {
-                return Err(format!("The page name {name:?} must be 1 to 40 of a-z, 0-9, `-` and `_`."));
+                return Err(format!(
+                    "The page name {name:?} must begin with a letter, and be at most 40 of a-z, 0-9, `-` and `_`."
+                ));
             }
-            filled(&format!("documents.{name}"), text)?;
             let most = if name == "index" { MAX_INDEX_BYTES } else { MAX_PAGE_BYTES };
             if text.len() > most {
                 return Err(format!("`documents.{name}` may be {most} bytes long, and is {}.", text.len()));

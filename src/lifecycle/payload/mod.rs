@@ -50,8 +50,21 @@ pub struct Note {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Knowledge {
-    /// Markdown pages by name: `index`, and others such as `architecture`.
+    /// Markdown pages by name: `index`, and others such as `architecture`. A page that exists stays as it
+    /// is if you leave it out, and is removed if you give an empty text.
     pub documents: BTreeMap<String, String>,
+    /// The lessons to merge or drop, where the prompt lists any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub condensed: Vec<Condensed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Condensed {
+    /// The numbers of the lessons that are to go.
+    pub lessons: Vec<u32>,
+    /// The one lesson that takes their place, if any does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

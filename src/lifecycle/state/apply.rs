@@ -133,7 +133,7 @@ impl Feature {
                 }
             }
 
-            Fact::LearningEnded { .. } => {}
+            Fact::LessonsCondensed { .. } | Fact::LearningEnded { .. } => {}
             Fact::Inquired { inquiry } => self.redraft(|documents| documents.inquiry = Some(inquiry)),
             Fact::Researched { research } => self.redraft(|documents| documents.research = Some(research)),
             Fact::Designed { design } => self.redraft(|documents| documents.design = Some(design)),

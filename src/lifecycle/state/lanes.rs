@@ -90,6 +90,12 @@ impl Feature {
         self.lanes.iter().find(|(_, lane)| has_it(lane)).map(|(id, _)| *id)
     }
 
+    /// What applies a lane's commit to the feature's own worktree.
+    pub fn landing_of(&self, commit: Oid) -> Replay {
+        let (head, base, steps) = (self.head.clone(), self.base.clone(), vec![ReplayStep::Pick(commit)]);
+        Replay { head, steps, rewritten: vec![], base, theirs: None }
+    }
+
     pub fn worktree(&self) -> PathBuf {
         let own = &self.origin.worktree;
         self.lane.map_or(own.clone(), |lane| own.with_added_extension(format!("lane{lane}")))

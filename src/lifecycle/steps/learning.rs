@@ -17,7 +17,12 @@ impl Draft {
 
     pub fn on_learner_ended(&mut self, ending: Ending) {
         match ending {
-            Ending::Delivered { delivery: Delivery::Submission(_) } => self.end_learning(Learned::Itself),
+            Ending::Delivered { delivery: Delivery::Submission(Submission::Knowledge(knowledge)) } => {
+                if !knowledge.condensed.is_empty() {
+                    self.emit(Fact::LessonsCondensed { condensed: knowledge.condensed });
+                }
+                self.end_learning(Learned::Itself);
+            }
             Ending::Delivered { .. } | Ending::Undelivered => self.emit(Fact::Cued { cue: Cue::Reminder }),
             Ending::OutOfBudget | Ending::Unavailable { .. } | Ending::Obstructed { .. } => {
                 self.end_learning(Learned::Nothing)

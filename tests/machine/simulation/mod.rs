@@ -51,7 +51,12 @@ fn every_promise_holds_for_every_seed() {
     let reached: BTreeSet<_> =
         results.into_iter().flat_map(|result| result.unwrap_or_else(|failure| panic!("{failure}"))).collect();
     // Runs that never got anywhere would pass too.
-    let wanted = Fact::VARIANTS.iter().chain(Cause::VARIANTS).chain(&["merged", "hand edit", "held"]);
+    let wanted = Fact::VARIANTS.iter().chain(Cause::VARIANTS).chain(&[
+        "merged",
+        "hand edit",
+        "held",
+        "conflict between lanes",
+    ]);
     let missed: Vec<_> = wanted.filter(|&state| !reached.contains(state)).collect();
     assert!(missed.is_empty() || seeds < USUAL_SEEDS, "No run reached {missed:?}.");
 }

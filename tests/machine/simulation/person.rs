@@ -13,7 +13,7 @@ use crate::repository::{API, LOCK_FILE};
 impl World {
     /// Does something whether or not it makes sense now.
     pub fn meddle(&mut self) {
-        match self.rng.u8(0..56) {
+        match self.rng.u8(0..68) {
             0 => self.request(Input::Cancel),
             1..7 => self.request(Input::Pause),
             7..14 => self.request(Input::Resume),
@@ -25,10 +25,14 @@ impl World {
                     Settings { profile: self.feature.settings.profile, ..scenario::settings(&mut self.rng) };
                 self.request(Input::Configure(Arc::new(settings)));
             }
-            24..30 => self.edit_by_hand(),
+            24..30 => {
+                let lane = self.any_lane();
+                self.in_worktree(lane, |world| world.edit_by_hand(lane));
+            }
             30..32 => {
-                self.repository.worktree = None;
-                self.auditor.forget_hand_edit();
+                let lane = self.any_lane();
+                self.in_worktree(lane, |world| world.repository.worktree = None);
+                self.auditor.forget_hand_edit(lane);
             }
             32..34 => self.repository.move_trunk(),
             34..38 => self.stir_the_forge(),
@@ -42,8 +46,33 @@ impl World {
                     self.rng.choice([Waypoint::Undo, Waypoint::Task(task), Waypoint::Phase(phase)]).unwrap();
                 self.request(Input::Rewind(to));
             }
+            51..63 => self.work_on_a_claim(),
             _ => self.reply_somehow(),
         }
+    }
+
+    fn work_on_a_claim(&mut self) {
+        let claimed = self.feature.efforts().find(|effort| effort.claim.is_some());
+        let Some(task) = claimed.map(|effort| effort.task.clone()) else {
+            let task = self.any_task();
+            return self.request(Input::Claim(task));
+        };
+        if self.rng.u8(0..4) == 0 {
+            return self.request(Input::Release(task));
+        }
+        let lane = self.feature.lane_of(&task);
+        self.in_worktree(lane, |world| world.edit_by_hand(lane));
+        self.request(Input::HandIn { task, summary: "Done by hand.".into() });
+    }
+
+    fn any_lane(&mut self) -> Option<LaneId> {
+        self.rng.choice(self.feature.every_lane().collect::<Vec<_>>()).unwrap()
+    }
+
+    fn in_worktree(&mut self, lane: Option<LaneId>, act: impl FnOnce(&mut Self)) {
+        self.repository.switch_to(lane);
+        act(self);
+        self.repository.switch_to(None);
     }
 
     fn any_amendment(&mut self) -> Input {
@@ -96,7 +125,9 @@ impl World {
         } else if let Some(item) = item {
             let reply = match &item.need {
                 Need::Stuck { cause: Cause::Secret } => choosing(Remedy::Waive, ""),
-                Need::Stuck { cause } => choosing(cause.remedies(&self.feature)[0], &self.words()),
+                Need::Stuck { cause } => {
+                    choosing(cause.remedies(&self.feature.in_lane(item.lane))[0], &self.words())
+                }
                 _ => Reply::Approve,
             };
             self.reply(&item, reply).unwrap_or_else(|refusal| panic!("Progress: refused with `{refusal}`"));
@@ -104,12 +135,16 @@ impl World {
             self.must(Input::StackEnded { merged: true });
         } else if self.feature.phase == Phase::Published && !self.feature.is_over() {
             self.must(Input::Merge);
-        } else if self.feature.is_dormant() && self.feature.workspace.exists() {
+        } else if self.feature.is_dormant() && self.has_worktrees() {
             self.must(Input::RemoveWorktree);
         } else {
             return false;
         }
         true
+    }
+
+    pub fn has_worktrees(&self) -> bool {
+        self.feature.workspace.exists() || self.feature.lanes.values().any(|lane| lane.workspace.exists())
     }
 
     fn reply_somehow(&mut self) {
@@ -118,7 +153,7 @@ impl World {
         let words = self.words();
         let reply = match (&item.need, self.rng.u8(0..5)) {
             (Need::Stuck { cause }, _) => {
-                let remedies = cause.remedies(&self.feature).into_iter();
+                let remedies = cause.remedies(&self.feature.in_lane(item.lane)).into_iter();
                 let remedies: Vec<_> =
                     remedies.filter(|&one| one != Remedy::Cancel || self.rng.u8(0..5) == 0).collect();
                 choosing(self.rng.choice(remedies).unwrap(), &words)
@@ -137,7 +172,7 @@ impl World {
 
     fn reply(&mut self, item: &Item, reply: Reply) -> Result<(), Refusal> {
         let events = self.decide(Input::Reply { item: item.number, reply: reply.clone() })?;
-        self.auditor.on_reply(&item.need, &reply);
+        self.auditor.on_reply(item, &reply);
         self.commit(events);
         assert!(
             self.decide(Input::Reply { item: item.number, reply }).is_err(),
@@ -154,17 +189,23 @@ impl World {
         }
     }
 
-    fn edit_by_hand(&mut self) {
+    fn edit_by_hand(&mut self, lane: Option<LaneId>) {
         self.repository.edit(self.rng.usize(API..=LOCK_FILE));
         if self.rng.u8(0..4) == 0 {
             self.repository.commit_by_hand();
         }
         // An edit under a running job, or one that is about to be undone, is only kept in a checkpoint.
-        let undisturbed =
-            self.runners.iter().all(|runner| runner.is_queued() && runner.work.concern().is_none())
-                && self.feature.workspace.unsettled != Some(Settling::Restore);
+        // So is one in a lane whose task is on its way out, or that has none.
+        let (feature, mut runners) =
+            (self.feature.in_lane(lane), self.runners.iter().filter(|runner| runner.lane == lane));
+        let has_task = feature.effort.as_ref().is_some_and(|effort| {
+            effort.verification().is_none_or(|verification| verification.waiting_to_land.is_none())
+        });
+        let undisturbed = runners.all(|runner| runner.is_queued() && runner.work.concern().is_none())
+            && feature.workspace.unsettled != Some(Settling::Restore)
+            && (lane.is_none() || has_task);
         if undisturbed && self.repository.worktree.is_some() {
-            self.auditor.on_hand_edit();
+            self.auditor.on_hand_edit(lane);
         }
     }
 

@@ -12,6 +12,7 @@ use crate::repository::WEB;
 pub struct Runner {
     pub job: JobId,
     pub work: Work,
+    pub lane: Option<LaneId>,
     /// The feature as it was when the runner began, which is all that a runner knows of it.
     spec: Option<Feature>,
     /// The permission request that the agent is waiting on.
@@ -20,8 +21,8 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(job: JobId, work: Work) -> Self {
-        Self { job, work, spec: None, asking: None, reports: VecDeque::new() }
+    pub fn new(job: JobId, work: Work, lane: Option<LaneId>) -> Self {
+        Self { job, work, lane, spec: None, asking: None, reports: VecDeque::new() }
     }
 
     pub fn is_queued(&self) -> bool {
@@ -56,13 +57,20 @@ impl World {
                 result: CommandResult { exit, excerpt: String::new() },
             });
         }
+        if runner.work.role() == Some(Role::Learn) && runner.is_queued() && self.rng.u8(0..4) == 0 {
+            let job = runner.job;
+            self.runners.insert(index, runner);
+            return self.must(Input::LearningTried { job });
+        }
         let (job, report) = (runner.job, runner.reports.pop_front());
+        self.repository.switch_to(runner.lane);
         match (&report, runner.spec.clone()) {
             (Some(Report::Finished(outcome)), _) => self.tell_commons_of(&runner.work, &outcome.ending),
             (Some(_), _) => {}
             (None, None) => self.start(&mut runner),
             (None, Some(spec)) => self.go_on(&mut runner, &spec),
         }
+        self.repository.switch_to(None);
         if !matches!(report, Some(Report::Finished(_))) {
             self.runners.insert(index, runner);
         }
@@ -75,15 +83,16 @@ impl World {
         if self.is_stopping(runner.job) {
             return runner.finish(Ending::Stopped, Left::Unchanged);
         }
-        if let Some(found) = self.repository.preempts(&runner.work, &self.feature) {
+        let spec = self.feature.in_lane(runner.lane);
+        if let Some(found) = self.repository.preempts(&runner.work, &spec) {
             let left =
                 if found != Left::Missing && self.befalls(Trouble::Unsettled) { unsettled() } else { found };
-            self.auditor.on_settled(&left, false);
+            self.auditor.on_settled(runner.lane, &left, false);
             return runner.finish(Ending::Preempted, left);
         }
-        runner.spec = Some(self.feature.clone());
         runner.reports.push_back(Report::Started);
-        self.auditor.on_start(runner.job, &runner.work, &self.feature, &self.repository);
+        self.auditor.on_start(runner.job, &runner.work, &spec, &self.repository);
+        runner.spec = Some(spec);
         if runner.work.role().is_some() {
             runner.reports.extend(self.agent_chatter(runner.job));
             if self.befalls(Trouble::Permission) {
@@ -126,7 +135,7 @@ impl World {
             }
         };
         self.auditor.on_ending(&work, &ending, spec);
-        self.auditor.on_settled(&left, work.settling() == Some(Settling::Restore));
+        self.auditor.on_settled(runner.lane, &left, work.settling() == Some(Settling::Restore));
         runner.finish(ending, left);
     }
 
@@ -156,6 +165,9 @@ impl World {
                 exited(0)
             }
             Work::Check { on: Subject::Base, .. } if self.befalls(Trouble::RedBase) => exited(1),
+            Work::Commit { .. } if has_conflicted(spec) && self.befalls(Trouble::Idle) => {
+                Ending::MarkersRemain { paths: vec![] }
+            }
             Work::Rebase if spec.effort.is_some() && self.befalls(Trouble::Idle) => {
                 Ending::MarkersRemain { paths: vec![] }
             }
@@ -217,4 +229,8 @@ impl World {
 
 fn unsettled() -> Left {
     Left::Unsettled { error: "The index is locked.".into() }
+}
+
+fn has_conflicted(spec: &Feature) -> bool {
+    spec.effort.as_ref().and_then(Effort::conflict).is_some()
 }

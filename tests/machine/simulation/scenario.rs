@@ -76,6 +76,7 @@ pub fn any_origin(rng: &mut Rng, repository: &mut Repository) -> Origin {
         }
         _ => {}
     }
+    origin.learning = rng.bool().then_some(LearningDue { since: None, after: None });
     origin
 }
 
@@ -96,6 +97,7 @@ pub fn settings(rng: &mut Rng) -> Settings {
         roles: rng.bool().then(|| (Role::Review, agent("second"))).into_iter().collect(),
         fallback: rng.bool().then(|| agent("third")).into_iter().collect(),
         checks,
+        parallel_tasks: *rng.choice(&[1, 1, 2, 3]).unwrap(),
         limits: Limits {
             budget_usd: Usd::dollars(rng.u64(1..40)),
             budget_tokens: rng.u64(1..40),

@@ -97,7 +97,7 @@ impl World {
                 1..12 => self.repeat_a_report(),
                 roll if roll < 12 + 4 * meddling => self.meddle(),
                 _ if self.work() => {}
-                _ if self.feature.is_over() && !self.feature.workspace.exists() => return,
+                _ if self.feature.is_over() && !self.has_worktrees() => return,
                 _ => self.attend(),
             }
         }
@@ -123,7 +123,7 @@ impl World {
         } else if let Some(index) = self.rng.choice(free) {
             self.step_runner(index);
         } else if let Some(deadline) =
-            self.feature.wakes_at.into_iter().chain(self.commons.next_deadline()).min()
+            self.feature.next_deadline().into_iter().chain(self.commons.next_deadline()).min()
         {
             self.now = self.now.max(deadline);
             self.tick();
@@ -136,12 +136,9 @@ impl World {
     }
 
     fn offer_stand_ins(&mut self) {
-        for index in
-            (0..self.runners.len()).filter(|&index| self.is_held(&self.runners[index])).collect::<Vec<_>>()
-        {
-            let job = self.runners[index].job;
+        let held = self.runners.iter().filter(|runner| self.is_held(runner));
+        for job in held.map(|runner| runner.job).collect::<Vec<_>>() {
             self.must(Input::AgentHeld { job, held: self.commons.holds.keys().cloned().collect() });
-            self.runners[index].work = self.feature.jobs.get(job).unwrap().work.clone();
         }
     }
 
@@ -206,8 +203,19 @@ impl World {
             );
             self.log.push(event.clone());
             self.auditor.on_event(self.log.last().unwrap());
-            if let Fact::JobOpened { job, work } = event.fact {
-                self.runners.push(Runner::new(job, work));
+            match event.fact.by_lane() {
+                (lane, Fact::JobOpened { job, work }) => {
+                    self.runners.push(Runner::new(*job, work.clone(), lane))
+                }
+                (_, Fact::JobReassigned { job, .. }) => {
+                    let runner = self.runners.iter_mut().find(|runner| runner.job == *job).unwrap();
+                    runner.work = self.feature.jobs.get(*job).unwrap().work.clone();
+                }
+                // The machine may spare a job that has not begun.
+                (_, Fact::JobClosed { job, .. }) => {
+                    self.runners.retain(|runner| runner.job != *job || !runner.is_queued())
+                }
+                _ => {}
             }
         }
         self.auditor.after_step(&self.feature, self.runners.len());

@@ -113,10 +113,7 @@ fn the_end_of_the_pull_request_ends_the_feature_whatever_it_is_doing() {
             .reach("implement tweak1")
             .sees(|state| state.standing = standing);
         assert_eq!(script.end(Ending::Stopped).run(), jobs);
-        assert_eq!(
-            script.feature.inbox.cause(),
-            (standing == PullStanding::Merged).then_some(&Cause::LeftOut)
-        );
+        assert_eq!(script.feature.cause(), (standing == PullStanding::Merged).then_some(&Cause::LeftOut));
         assert!(script.refusal(Input::Rebase).contains(word));
     }
 }

@@ -33,6 +33,7 @@ impl Bounds {
             Fact::TaskStarted { .. } => self.task = TaskCounts::default(),
             Fact::TurnMeasured { progressed: true } => self.task.idle_turns = 0,
             Fact::TurnMeasured { progressed: false } => self.task.idle_turns += 1,
+            Fact::SetBack { setback: Setback::Conflict { .. } } => {}
             Fact::SetBack { setback: Setback::Person { .. } } => self.task.attempts += 1,
             Fact::SetBack { .. } => {
                 meet("attempts", count(&mut self.task.attempts, limits.attempts));
@@ -54,13 +55,14 @@ impl Bounds {
                 );
             }
             Fact::Published { .. } | Fact::Rewound { .. } => self.final_rejections.clear(),
-            Fact::JobClosed { status: JobStatus::Lost, .. } if feature.jobs.open_ones().count() == 1 => {
+            // Learning has a bound of its own, and asks nobody when that is met.
+            Fact::JobClosed { job, .. } if feature.learns(feature.jobs.get(*job).unwrap()).is_some() => {}
+            Fact::JobClosed { status: JobStatus::Lost, .. } if feature.own_jobs().count() == 1 => {
                 meet("faults", count(&mut self.faults, limits.faults))
             }
             Fact::JobClosed { status: JobStatus::Finished, .. } => self.faults = 0,
             // Removing the worktree is a new request, and what was met before no longer matters.
             Fact::RemovalRequested => (self.cap_met, self.faults) = (None, 0),
-            Fact::Cancelled | Fact::Interrupted { .. } => self.cap_met = None,
             Fact::JobOpened { work, .. } => self.check_opening(work, feature),
             _ => {}
         }
@@ -68,6 +70,15 @@ impl Bounds {
 
     pub fn on_remedy(&mut self) {
         (self.cap_met, self.faults) = (None, 0);
+    }
+
+    pub fn lift_cap(&mut self) {
+        self.cap_met = None;
+    }
+
+    /// A task's counts go with it when it lands.
+    pub fn take_over(&mut self, lane: Self) {
+        self.task = lane.task;
     }
 
     fn check_opening(&self, work: &Work, feature: &Feature) {

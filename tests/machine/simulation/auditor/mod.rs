@@ -6,7 +6,7 @@ mod outside;
 mod proof;
 mod words;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fixtures::*;
 use crate::repository::Repository;
@@ -16,12 +16,18 @@ pub struct Auditor {
     folded: Feature,
     proof: proof::Proof,
     outside: outside::Outside,
+    desks: BTreeMap<Option<LaneId>, Desk>,
+    spent: Usd,
+    pub reached: BTreeSet<&'static str>,
+}
+
+/// What is watched in each worktree by itself.
+#[derive(Default)]
+struct Desk {
     bounds: bounds::Bounds,
     words: words::Words,
     /// The worktree holds a person's edit that the machine has not been told of.
     unsaved_hand_edit: bool,
-    spent: Usd,
-    pub reached: BTreeSet<&'static str>,
 }
 
 impl Auditor {
@@ -30,30 +36,38 @@ impl Auditor {
             folded: feature,
             proof: Default::default(),
             outside: Default::default(),
-            bounds: Default::default(),
-            words: Default::default(),
-            unsaved_hand_edit: false,
+            desks: BTreeMap::new(),
             spent: Usd::ZERO,
             reached: BTreeSet::new(),
         }
     }
 
     pub fn on_event(&mut self, event: &Event) {
-        self.proof.on_fact(&event.fact, &self.folded);
-        self.bounds.on_fact(&event.fact, &self.folded);
-        self.outside.on_fact(&event.fact, &self.folded);
+        let (lane, fact) = event.fact.by_lane();
+        let in_lane = lane.map(|_| self.folded.in_lane(lane));
+        let before = in_lane.as_ref().unwrap_or(&self.folded);
+        self.proof.on_fact(fact, before);
+        self.desks.entry(lane).or_default().bounds.on_fact(fact, before);
+        self.outside.on_fact(fact, before);
         self.folded.apply(event);
-        self.reach((&event.fact).into());
-        match &event.fact {
+        self.reached.extend([<&str>::from(&event.fact), fact.into()]);
+        match fact {
             Fact::PhaseEntered { phase: Phase::Done } => self.reach("merged"),
             // What was in hand has been put aside, by a person or by the end of the pull request.
-            Fact::Interrupted { .. } | Fact::InterruptionEnded => {
-                (self.words, self.unsaved_hand_edit) = Default::default()
+            Fact::Interrupted { by } if by.is_of_every_lane() => self.clear_desks(),
+            Fact::Cancelled | Fact::Rewound { .. } => self.clear_desks(),
+            Fact::Interrupted { .. } | Fact::InterruptionEnded => self.desk(lane).clear(),
+            Fact::LaneOpened { lane } => drop(self.desks.remove(&Some(*lane))),
+            Fact::Landed { lane } => {
+                let left = self.desks.remove(&Some(*lane)).unwrap_or_default();
+                assert!(!left.unsaved_hand_edit, "Nothing lost: a task landed without a person's edit.");
+                self.desk(None).bounds.take_over(left.bounds);
             }
+            Fact::SetBack { setback: Setback::Conflict { .. } } => self.reach("conflict between lanes"),
             Fact::TasksAdded { source: TaskSource::Hand, .. } => self.reach("hand edit"),
             Fact::ItemOpened { item, need: Need::Stuck { cause } } => {
                 self.reach(cause.into());
-                check_handover(*item, cause, &self.folded);
+                check_handover(*item, cause, &self.folded, lane);
             }
             _ => {}
         }
@@ -62,19 +76,26 @@ impl Auditor {
     pub fn after_step(&mut self, feature: &Feature, runners: usize) {
         self.outside.picking = false;
         assert!(self.folded == *feature, "Log: folding it does not give the live state.");
-        let only_readers = feature.jobs.open_ones().all(|job| job.work.concern().is_some());
-        assert!(runners <= 1 || only_readers, "One writer: {runners} jobs have the worktree.");
+        for job in feature.jobs.open_ones().filter(|job| job.work.concern().is_none()) {
+            let sharing = feature.jobs.open_ones().filter(|other| other.lane == job.lane).count();
+            assert!(sharing == 1, "One writer: {sharing} jobs have one worktree.");
+        }
         assert_eq!(
             feature.jobs.open_ones().count(),
             runners,
             "One writer: a job was closed under its runner."
         );
+        let tasks: BTreeSet<_> = feature.efforts().map(|effort| &effort.task).collect();
+        assert_eq!(tasks.len(), feature.efforts().count(), "One writer: a task is in two worktrees.");
 
         let at_rest = feature.is_over() || (feature.phase == Phase::Published && !feature.merging);
         assert!(at_rest || feature.status() != Status::Idle, "Progress: nothing runs, and nobody is asked.");
         let has_task = feature.effort.is_some() || feature.is_over();
         let asks_about_task = feature.inbox.iter().any(|item| item.need == Need::Gate { gate: Gate::Task });
         assert!(has_task || !asks_about_task, "Progress: a gate is open for a task that has ended.");
+        let asks_to_learn =
+            feature.inbox.iter().any(|item| matches!(item.need, Need::Questions { role: Role::Learn, .. }));
+        assert!(!asks_to_learn, "Progress: learning waits for a person.");
     }
 
     pub fn at_the_end(&self, feature: &Feature, repository: &Repository) {
@@ -91,41 +112,45 @@ impl Auditor {
             !merged || ended_elsewhere || feature.graph.finished() == feature.graph.total(),
             "Proof: merged with tasks to do."
         );
-        assert!(!merged || repository.worktree.is_none(), "Progress: the worktree was left behind.");
+        assert!(!merged || !repository.has_worktrees(), "Progress: a worktree was left behind.");
         assert_eq!(feature.jobs.spent(), self.spent, "Bounds: the cost is miscounted.");
     }
 
     pub fn on_start(&mut self, job: JobId, work: &Work, spec: &Feature, repository: &Repository) {
         self.proof.on_start(work, spec, repository);
         self.outside.on_start(work, spec, repository);
-        self.words.on_start(job, work, spec);
+        self.desk(spec.lane).words.on_start(job, work, spec);
     }
 
     pub fn on_ending(&mut self, work: &Work, ending: &Ending, spec: &Feature) {
         self.proof.on_ending(work, ending, spec);
-        self.words.on_ending(work, ending);
-        self.unsaved_hand_edit &= !matches!(work, Work::Commit { .. } | Work::Prepare | Work::Remove);
+        self.desk(spec.lane).words.on_ending(work, ending);
+        self.desk(spec.lane).unsaved_hand_edit &=
+            !matches!(work, Work::Commit { .. } | Work::Prepare | Work::Remove);
     }
 
-    pub fn on_settled(&mut self, left: &Left, restoring: bool) {
+    pub fn on_settled(&mut self, lane: Option<LaneId>, left: &Left, restoring: bool) {
+        let desk = self.desk(lane);
         let undone = restoring && *left == Left::Unchanged;
-        assert!(!(undone && self.unsaved_hand_edit), "Nothing lost: a person's edit was undone.");
-        self.unsaved_hand_edit &= !matches!(left, Left::At(_));
+        assert!(!(undone && desk.unsaved_hand_edit), "Nothing lost: a person's edit was undone.");
+        desk.unsaved_hand_edit &= !matches!(left, Left::At(_));
     }
 
     /// A reply that the machine has accepted, before its events.
-    pub fn on_reply(&mut self, need: &Need, reply: &Reply) {
+    pub fn on_reply(&mut self, Item { need, lane, .. }: &Item, reply: &Reply) {
         let remedy = match (need, reply) {
             (Need::Stuck { .. }, Reply::Answer { texts }) => texts[0].parse().ok(),
             _ => None,
         };
-        self.proof.on_reply(need, reply, remedy, &self.folded);
-        self.outside.on_reply(need, reply, remedy, &self.folded);
-        self.words.on_reply(need, reply, remedy, &self.folded);
+        let feature = self.folded.in_lane(*lane);
+        self.proof.on_reply(need, reply, remedy, &feature);
+        self.outside.on_reply(need, reply, remedy, &feature);
+        let desk = self.desk(*lane);
+        desk.words.on_reply(need, reply, remedy, &feature);
         if remedy.is_some() {
-            self.bounds.on_remedy();
+            desk.bounds.on_remedy();
         }
-        self.unsaved_hand_edit &= remedy != Some(Remedy::Drop);
+        desk.unsaved_hand_edit &= remedy != Some(Remedy::Drop);
     }
 
     pub fn on_check(&mut self, tree: &Oid, command: &str, on: Subject, exit: Exit) {
@@ -141,7 +166,7 @@ impl Auditor {
     }
 
     pub fn on_words(&mut self, words: String) {
-        self.words.owe(words);
+        self.folded.every_lane().for_each(|lane| self.desk(lane).words.owe(words.clone()));
     }
 
     pub fn person_vetted(&mut self, commands: impl Iterator<Item = String>) {
@@ -152,16 +177,31 @@ impl Auditor {
         self.spent += cost;
     }
 
-    pub fn on_hand_edit(&mut self) {
-        self.unsaved_hand_edit = true;
+    pub fn on_hand_edit(&mut self, lane: Option<LaneId>) {
+        self.desk(lane).unsaved_hand_edit = true;
     }
 
-    pub fn forget_hand_edit(&mut self) {
-        self.unsaved_hand_edit = false;
+    pub fn forget_hand_edit(&mut self, lane: Option<LaneId>) {
+        self.desk(lane).unsaved_hand_edit = false;
     }
 
     pub fn reach(&mut self, state: &'static str) {
         self.reached.insert(state);
+    }
+
+    fn desk(&mut self, lane: Option<LaneId>) -> &mut Desk {
+        self.desks.entry(lane).or_default()
+    }
+
+    fn clear_desks(&mut self) {
+        self.desks.values_mut().for_each(Desk::clear);
+    }
+}
+
+impl Desk {
+    fn clear(&mut self) {
+        (self.words, self.unsaved_hand_edit) = Default::default();
+        self.bounds.lift_cap();
     }
 }
 
@@ -173,9 +213,10 @@ pub fn choosing(remedy: Remedy, words: &str) -> Reply {
     }
 }
 
-fn check_handover(item: ItemNumber, cause: &Cause, feature: &Feature) {
-    assert!(!cause.title(feature).is_empty() && cause.account(feature).contains("Spent so far"));
-    let remedies = cause.remedies(feature);
+fn check_handover(item: ItemNumber, cause: &Cause, feature: &Feature, lane: Option<LaneId>) {
+    let there = &feature.in_lane(lane);
+    assert!(!cause.title(there).is_empty() && cause.account(there).contains("Spent so far"));
+    let remedies = cause.remedies(there);
     assert!(remedies.iter().any(|&one| one != Remedy::Cancel), "Progress: {cause:?} offers no way on.");
     for remedy in remedies {
         let outcome =

@@ -1,14 +1,14 @@
 //! Nothing is done, published or merged without checks and approval of that very content.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fixtures::*;
 use crate::repository::{Repository, changed_files};
 
 #[derive(Default)]
 pub struct Proof {
-    /// The tree that was really in the worktree when the running job began.
-    seen: Option<Oid>,
+    /// The tree that was really in each worktree when its running job began.
+    seen: BTreeMap<Option<LaneId>, Option<Oid>>,
     green: BTreeSet<(Oid, String)>,
     /// The checks that have failed on the base, and those of them that a person has waived.
     red_base: BTreeSet<String>,
@@ -37,6 +37,9 @@ impl Proof {
     pub fn on_fact(&mut self, fact: &Fact, feature: &Feature) {
         match fact {
             Fact::TaskStarted { task } => check_order(task, feature),
+            Fact::TaskDone if feature.lane.is_some() => {
+                panic!("Proof: a task is done without having landed.")
+            }
             Fact::TaskDone => self.check_task(feature),
             Fact::JobOpened { work: Work::Merge, .. } => self.check_whole(feature),
             Fact::JobOpened { work: Work::Publish, .. } => {
@@ -70,7 +73,7 @@ impl Proof {
     }
 
     pub fn on_start(&mut self, work: &Work, spec: &Feature, repository: &Repository) {
-        self.seen = repository.worktree.as_ref().map(|position| position.tree.clone());
+        self.seen.insert(spec.lane, repository.worktree.as_ref().map(|position| position.tree.clone()));
         // The members of a panel see each other's mess, so the worktree is vouched for before they begin.
         let judges_alone = work.role().is_some_and(Role::judges) && work.concern().is_none();
         let vouches = judges_alone || matches!(work, Work::Check { .. } | Work::Publish | Work::Merge);
@@ -80,7 +83,7 @@ impl Proof {
 
     pub fn on_ending(&mut self, work: &Work, ending: &Ending, spec: &Feature) {
         let seen = work.concern().map(|_| spec.workspace.position.tree.clone());
-        let Some(tree) = seen.or(self.seen.take()) else { return };
+        let Some(tree) = seen.or(self.seen.remove(&spec.lane).flatten()) else { return };
         match (work, ending) {
             (Work::Check { command, on, .. }, Ending::Ran(result)) => {
                 self.on_check(&tree, command, *on, result.exit)

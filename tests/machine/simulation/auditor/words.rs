@@ -40,6 +40,10 @@ impl Words {
     pub fn on_start(&mut self, job: JobId, work: &Work, spec: &Feature) {
         self.given = 0;
         let Work::Agent { role, agent, concern: None, .. } = work else { return };
+        // The learner describes the repository, and is told nothing of the feature.
+        if *role == Role::Learn {
+            return;
+        }
         let resumed = spec.thread.resumable_by(agent, *role);
         let new_name = conversation_of(job);
         for words in &self.owed {
