@@ -307,6 +307,8 @@ pub enum Ask {
         changes: Option<String>,
         /// At the task gate, whose diff to show.
         task: Option<TaskId>,
+        /// At the plan gate. It is shown above the document.
+        forecast: Option<Box<super::Forecast>>,
     },
     Permission {
         permission: Permission,

@@ -49,7 +49,7 @@ fn describe(item: &ItemView, in_full: bool) -> String {
                 questions.join("\n")
             )
         }
-        Ask::Gate { gate, document, changes, task } => {
+        Ask::Gate { gate, document, changes, task, forecast } => {
             let changes = changes
                 .as_ref()
                 .map(|changes| format!("\n\nWhat has changed since the last version:\n\n{changes}"));
@@ -58,7 +58,12 @@ fn describe(item: &ItemView, in_full: bool) -> String {
             let diff = diff
                 .map(|feature| format!("The change is in `cogway diff {feature}{task}`.\n"))
                 .unwrap_or_default();
-            let document = long(&format!("{document}{}", changes.unwrap_or_default()));
+            let document = format!("{document}{}", changes.unwrap_or_default());
+            let document = match forecast {
+                Some(forecast) if in_full => long(&forecast.above(&document)),
+                Some(forecast) => format!("{}\n{}", long(&document), forecast.brief()),
+                None => long(&document),
+            };
             format!("{document}\n{diff}`cogway approve {id}`, or `cogway reject {id} TEXT`.")
         }
         Ask::Permission { permission, context } => {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
+use super::stats::{self, Entry, Tally};
 use super::{memory, views};
-use crate::api::FeatureSummary;
+use crate::api::{FeatureSummary, Forecast};
 use crate::lifecycle::commons::{self, Commons};
 use crate::lifecycle::{self, Event, Feature, FeatureId, Input, JobId, Refusal};
 use crate::store::{FeatureRow, Scope, Store};
@@ -29,6 +30,7 @@ pub struct Versioned {
     pub feature: Feature,
     /// The length of its log.
     pub version: u64,
+    tally: Tally,
 }
 
 /// Decisions on one feature and on the commons, which are committed together or not at all.
@@ -36,6 +38,8 @@ pub struct Change {
     pub now: Timestamp,
     subject: Option<Versioned>,
     events: Vec<Event>,
+    /// What `stats` keeps of those events.
+    entries: Vec<Entry>,
     commons: Commons,
     commons_events: Vec<Event<commons::Fact>>,
     /// How far this change has read a job's reports.
@@ -69,6 +73,9 @@ impl Ledger {
                 },
             }
         }
+        if let Err(error) = ledger.forecast_for_open_gates() {
+            tracing::warn!("Cannot bring the forecasts up to date: {error:#}");
+        }
         Ok(ledger)
     }
 
@@ -78,6 +85,12 @@ impl Ledger {
 
     pub fn live_one(&self, id: FeatureId) -> Option<&Feature> {
         self.live.get(&id).map(|live| &live.feature)
+    }
+
+    /// What the feature's plan gate shows, while that is open.
+    pub fn forecast(&self, id: FeatureId) -> Option<Forecast> {
+        let Versioned { feature, tally, .. } = self.live.get(&id)?;
+        stats::shown_forecast(&self.store, feature, tally)
     }
 
     pub fn feature(&self, id: FeatureId) -> Result<Versioned, Refusal> {
@@ -98,6 +111,7 @@ impl Ledger {
             now: Timestamp::now(),
             subject: feature.map(|id| self.feature(id)).transpose()?,
             events: vec![],
+            entries: vec![],
             commons: self.commons.clone(),
             commons_events: vec![],
             cursor: None,
@@ -105,6 +119,9 @@ impl Ledger {
     }
 
     pub fn commit(&mut self, change: Change) -> Result<()> {
+        let forecast = change.subject.as_ref().and_then(|Versioned { feature, tally, .. }| {
+            stats::due_forecast(&self.store, feature, tally, &change.events)
+        });
         let transaction = self.store.begin()?;
         transaction.append(Scope::Home, &change.commons_events)?;
         change.commons.inbox.iter().try_for_each(|item| transaction.name_item(Scope::Home, item.number))?;
@@ -112,6 +129,10 @@ impl Ledger {
             let (id, scope) = (feature.id(), Scope::Feature(feature.id()));
             transaction.append(scope, &change.events)?;
             memory::keep_lessons(&transaction, feature, &change.events)?;
+            change.entries.iter().try_for_each(|entry| entry.write(&transaction))?;
+            forecast
+                .iter()
+                .try_for_each(|(plan, forecast)| transaction.save_forecast(id, *plan, forecast))?;
             feature.inbox.iter().try_for_each(|item| transaction.name_item(scope, item.number))?;
             let summary = serde_json::to_string(&views::summary(subject))?;
             transaction.save_feature(&FeatureRow { id, dormant: feature.is_dormant(), summary })?;
@@ -126,11 +147,23 @@ impl Ledger {
         Ok(())
     }
 
+    /// A gate that was opened by a version without forecasts gets one now.
+    fn forecast_for_open_gates(&mut self) -> Result<()> {
+        stats::record_the_latest(&mut self.store)?;
+        for (&id, Versioned { feature, tally, .. }) in &self.live {
+            if let Some((plan, forecast)) = stats::due_forecast(&self.store, feature, tally, &[]) {
+                let transaction = self.store.begin()?;
+                transaction.save_forecast(id, plan, &forecast)?;
+                transaction.commit()?;
+            }
+        }
+        Ok(())
+    }
+
     fn fold(&self, id: FeatureId) -> Result<Versioned> {
         let fold = || {
             let events = self.store.events(Scope::Feature(id))?;
-            let feature = Feature::fold(&events).context("its first event is missing")?;
-            anyhow::Ok(Versioned { feature, version: events.len() as u64 })
+            Versioned::fold(&events, drop).context("its first event is missing")
         };
         fold().with_context(|| format!("The log of feature {id} is damaged"))
     }
@@ -154,6 +187,13 @@ impl Ledger {
     }
 }
 
+impl Versioned {
+    fn fold(events: &[Event], keep: impl FnMut(Entry)) -> Option<Self> {
+        let (feature, tally) = Tally::fold(events, keep)?;
+        Some(Self { feature, version: events.len() as u64, tally })
+    }
+}
+
 impl Change {
     pub fn feature(&self) -> Option<&Feature> {
         self.subject.as_ref().map(|subject| &subject.feature)
@@ -165,14 +205,14 @@ impl Change {
 
     /// Makes the change one of a new feature, from its first events.
     pub fn create(&mut self, events: Vec<Event>) {
-        self.subject =
-            Feature::fold(&events).map(|feature| Versioned { feature, version: events.len() as u64 });
+        self.subject = Versioned::fold(&events, |entry| self.entries.push(entry));
         self.events = events;
     }
 
     pub fn decide(&mut self, input: Input) -> Result<(), Refusal> {
         let Some(subject) = &mut self.subject else { return Ok(()) };
         for event in lifecycle::decide(&subject.feature, input, self.now)? {
+            self.entries.extend(subject.tally.observe(&subject.feature, &event));
             subject.feature.apply(&event);
             subject.version += 1;
             self.events.push(event);

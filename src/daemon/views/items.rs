@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::{Ask, Choice, ItemView, text};
+use crate::api::{Ask, Choice, Forecast, ItemView, text};
 use crate::lifecycle::commons::Halt;
 use crate::lifecycle::markdown::{self, join, section};
 use crate::lifecycle::payload::Question;
@@ -10,14 +10,19 @@ use crate::lifecycle::*;
 
 const TITLE_COLUMNS: usize = 200;
 
-pub fn item(id: ItemId, item: &Item, feature: &Feature) -> ItemView {
+pub fn item(
+    id: ItemId,
+    item: &Item,
+    feature: &Feature,
+    forecast: impl FnOnce() -> Option<Forecast>,
+) -> ItemView {
     let questions = |questions: Vec<Question>| {
         (questions.first().map(|first| first.text.clone()).unwrap_or_default(), Ask::Question { questions })
     };
     let (title, ask) = match &item.need {
         Need::Questions { questions: asked, .. } => questions(asked.clone()),
         Need::Shortcut => questions(vec![Question::shortcut()]),
-        Need::Gate { gate } => at_gate(*gate, feature),
+        Need::Gate { gate } => at_gate(*gate, feature, (*gate == Gate::Plan).then(forecast).flatten()),
         Need::Permission { permission, asker } => (
             format!("Allow {}: {}", permission.tool, text::spelled_out(&permission.detail)),
             Ask::Permission { permission: permission.clone(), context: permission_context(asker, feature) },
@@ -55,7 +60,7 @@ fn choices(remedies: Vec<Remedy>) -> Vec<Choice> {
     remedies.into_iter().map(choice).collect()
 }
 
-fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
+fn at_gate(gate: Gate, feature: &Feature, forecast: Option<Forecast>) -> (String, Ask) {
     let current = feature.phase_document().unwrap_or_default();
     let changes = feature.documents.superseded.as_ref().map(|before| {
         let (before, after) = (format!("{before}\n"), format!("{current}\n"));
@@ -81,7 +86,7 @@ fn at_gate(gate: Gate, feature: &Feature) -> (String, Ask) {
         (Gate::Inquiry, _) => ("Approve the brief".to_owned(), current),
         _ => (format!("Approve the {gate}"), current),
     };
-    (title, Ask::Gate { gate, document, changes, task })
+    (title, Ask::Gate { gate, document, changes, task, forecast: forecast.map(Box::new) })
 }
 
 fn commits(feature: &Feature) -> String {

@@ -152,7 +152,9 @@ impl Desk {
 
     pub fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, exhibit: &Exhibit) {
         let Exhibit { item, feature, cache, opened } = *exhibit;
-        let Ask::Gate { document, changes, .. } = &item.ask else { return };
+        let Ask::Gate { document, changes, forecast, .. } = &item.ask else { return };
+        let with_forecast = forecast.as_ref().map(|forecast| forecast.above(document));
+        let document = with_forecast.as_ref().unwrap_or(document);
         canvas.line(take_top(&mut area, 1), span(&item.title, ATTENTION));
         let query = diff_at_gate(item);
         if query.is_none() && changes.is_none() {
