@@ -107,6 +107,7 @@ impl Core {
                 self.item_id(Scope::Feature(id), item.number)?,
                 item,
                 &feature.in_lane(item.lane),
+                || self.ledger.forecast(id),
             ))
         });
         let items = items.collect();

@@ -98,6 +98,7 @@ async fn serve(home: &Home) -> Result<()> {
         Server { handle: handle.clone(), home: home.clone(), greeting, foresight: foresight.clone() };
     in_the_background("notifying", notifications::announce_for_ever(handle.clone()));
     in_the_background("mirroring to trackers", mirror::mirror_for_ever(handle.clone()));
+    in_the_background("recording older features", stats::catch_up(handle.clone()));
     in_the_background("following pull requests", follower::follow_for_ever(handle));
     in_the_background("looking for conflicts", foresight.look_for_ever());
     // Every change is committed before anything follows from it, so there is nothing to wind down.

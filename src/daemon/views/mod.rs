@@ -9,7 +9,7 @@ use super::ledger::Versioned;
 use crate::api::*;
 use crate::lifecycle::*;
 
-pub fn summary(Versioned { feature, version }: &Versioned) -> FeatureSummary {
+pub fn summary(Versioned { feature, version, .. }: &Versioned) -> FeatureSummary {
     let Feature { origin, workspace, jobs, graph, .. } = feature;
     let running = || jobs.open_ones().filter(|job| job.started_at.is_some());
     let activity = running().next().or(jobs.open_ones().next()).map(|job| Activity {
@@ -229,6 +229,6 @@ pub fn published(publication: &Publication, has_checks: bool) -> String {
     format!("Published: {}{unchecked}", text::publication(publication))
 }
 
-fn agent_name(agent: &Agent) -> String {
+pub fn agent_name(agent: &Agent) -> String {
     agent.model.as_ref().map_or_else(|| agent.name.clone(), |model| format!("{}:{model}", agent.name))
 }

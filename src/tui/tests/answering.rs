@@ -84,6 +84,15 @@ fn an_item_of_no_feature_is_answered_like_any_other() {
 }
 
 #[test]
+fn the_plan_gate_shows_its_forecast() {
+    let mut ask = gate(Gate::Plan);
+    if let Ask::Gate { forecast, .. } = &mut ask {
+        *forecast = Some(Box::default());
+    }
+    Bench::of(World::asking("Title", ask)).press("a").shows("Forecast: there is too little history.");
+}
+
+#[test]
 fn a_refused_edit_says_where_its_text_is() {
     let mut bench = Bench::of(World::asking("Title", gate(Gate::Plan)));
     assert_eq!(std::mem::take(&mut bench.press("a e").effects), [Effect::Draft(Paper::Gate(ItemId(40)))]);

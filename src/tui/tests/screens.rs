@@ -15,7 +15,7 @@ pub fn views() -> Vec<(&'static str, World, &'static str)> {
         Some(Proposal { setup: Some("npm ci".to_owned()), checks: vec!["npm test".to_owned()] });
     let Ask::Gate { document, .. } = gate(Gate::Plan) else { unreachable!() };
     let changes = Some("@@ -1,2 +1,2 @@\n # Rate limits\n-Count by address.\n+Count by key.\n".to_owned());
-    let revised = Ask::Gate { gate: Gate::Plan, document, changes, task: None };
+    let revised = Ask::Gate { gate: Gate::Plan, document, changes, task: None, forecast: None };
     vec![
         ("welcome", World::empty(), ""),
         ("list", World::busy(), ""),

@@ -428,7 +428,13 @@ pub fn gate(gate: Gate) -> Ask {
         _ => "Buckets now refill by the clock.",
     }
     .to_owned();
-    Ask::Gate { gate, document, changes: None, task: (gate == Gate::Task).then(|| "t1".into()) }
+    Ask::Gate {
+        gate,
+        document,
+        changes: None,
+        task: (gate == Gate::Task).then(|| "t1".into()),
+        forecast: None,
+    }
 }
 
 pub fn job(feature: u32, number: u32) -> JobId {
