@@ -63,18 +63,22 @@ impl Ledger {
             stacked: BTreeMap::new(),
             unreadable: BTreeMap::new(),
         };
+        let mut outdated = vec![];
         for FeatureRow { id, dormant, summary } in rows {
             // A cached summary that another version wrote is simply made again.
             match serde_json::from_str(&summary) {
                 Ok(summary) if dormant => ledger.keep_summary(summary),
                 _ => match ledger.fold(id) {
-                    Ok(folded) => ledger.keep(folded),
+                    Ok(folded) => {
+                        outdated.extend((dormant && folded.feature.is_dormant()).then_some(id));
+                        ledger.keep(folded);
+                    }
                     Err(error) => drop(ledger.unreadable.insert(id, format!("{error:#}"))),
                 },
             }
         }
-        if let Err(error) = ledger.forecast_for_open_gates() {
-            tracing::warn!("Cannot bring the forecasts up to date: {error:#}");
+        if let Err(error) = ledger.save_summaries(&outdated).and_then(|()| ledger.forecast_for_open_gates()) {
+            tracing::warn!("Cannot bring the summaries and forecasts up to date: {error:#}");
         }
         Ok(ledger)
     }
@@ -145,6 +149,19 @@ impl Ledger {
         self.commons = change.commons;
         change.subject.into_iter().for_each(|subject| self.keep(subject));
         Ok(())
+    }
+
+    /// Without this, every start would fold these dormant features again.
+    fn save_summaries(&mut self, outdated: &[FeatureId]) -> Result<()> {
+        if outdated.is_empty() {
+            return Ok(());
+        }
+        let transaction = self.store.begin()?;
+        for summary in outdated.iter().filter_map(|id| self.summaries.get(id)) {
+            let (id, summary) = (summary.id, serde_json::to_string(summary)?);
+            transaction.save_feature(&FeatureRow { id, dormant: true, summary })?;
+        }
+        transaction.commit()
     }
 
     /// A gate that was opened by a version without forecasts gets one now.

@@ -147,4 +147,8 @@ fn a_home_of_format_1_has_its_history_counted_once() {
     assert_eq!(stats["total"]["time_forecasts"], json!({"below": 0, "within": 0, "above": 0}));
     world.run(&["daemon", "restart"]).ok();
     assert_eq!(world.json(&["stats"]), stats);
+    let database = Connection::open(world.home.join("cogway.db")).unwrap();
+    let left_to_fold = "SELECT id FROM features WHERE dormant AND summary ->> 'lanes' IS NULL AND id != 101
+                        UNION SELECT feature FROM unrecorded";
+    assert!(!database.prepare(left_to_fold).unwrap().exists([]).unwrap());
 }
