@@ -4,7 +4,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::lifecycle::payload::Condensed;
-use crate::lifecycle::{Event, Fact, Feature, FeatureId, Lesson, MAX_LESSON_BYTES, Teaching, abridged};
+use crate::lifecycle::{
+    Event, Fact, Feature, FeatureId, Lesson, LessonKind, MAX_LESSON_BYTES, Teaching, abridged,
+};
 use crate::store::{Lessons, Transaction};
 
 /// For each repository. A person's own are never removed to make room.
@@ -30,7 +32,10 @@ fn take(lessons: &Lessons, teaching: Teaching, feature: FeatureId, at: Timestamp
     match known.iter().find(|lesson| lesson.kind == kind && lesson.is_repeated_by(&text)) {
         Some(same) if same.pinned => Ok(()),
         Some(same) => {
-            let times = same.times + u32::from(same.source != source);
+            // Implementers repeat what the one before them handed over, which confirms nothing.
+            let is_echo =
+                same.source == source || (kind == LessonKind::Fact && same.feature == Some(feature));
+            let times = same.times + u32::from(!is_echo);
             lessons.save(&Lesson {
                 text,
                 source,

@@ -32,7 +32,7 @@ pub fn summary(Versioned { feature, version, .. }: &Versioned) -> FeatureSummary
         status: feature.status(),
         repo: origin.repo.checkout.clone(),
         worktree: workspace.exists().then(|| origin.worktree.clone()),
-        lanes: lanes.filter(|lane| lane.workspace.exists()).map(|lane| lane.worktree()).collect(),
+        lanes: lanes.filter(|lane| lane.workspace.takes_room).map(|lane| lane.worktree()).collect(),
         branch: workspace.branch.clone(),
         base_branch: feature.base_branch().cloned(),
         base: feature.base.commit.clone(),

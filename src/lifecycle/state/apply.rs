@@ -45,7 +45,10 @@ impl Feature {
             Fact::ClaimLapsed => self.update_effort(|effort| effort.claim = Some(Claim::Lapsed)),
             Fact::ClaimEnded => self.update_effort(|effort| effort.claim = None),
 
-            Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, self.lane, at),
+            Fact::JobOpened { job, work } => {
+                self.workspace.takes_room |= work == Work::Prepare;
+                self.jobs.open(job, work, self.phase, self.lane, at);
+            }
             Fact::JobReassigned { job, agent: stand_in } => self.jobs.update(job, |job| {
                 if let Work::Agent { agent, .. } = &mut job.work {
                     *agent = stand_in;
@@ -80,7 +83,7 @@ impl Feature {
             }
             Fact::WorktreeSettled => self.workspace.unsettled = None,
             Fact::WorktreeGone => {
-                self.workspace.presence = Presence::Absent;
+                (self.workspace.presence, self.workspace.takes_room) = (Presence::Absent, false);
                 (self.workspace.unsettled, self.workspace.removal) = (None, None);
             }
             Fact::RemovalRequested => self.workspace.removal = Some(Removal::Requested),

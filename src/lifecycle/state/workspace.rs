@@ -7,6 +7,8 @@ use super::*;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workspace {
     pub presence: Presence,
+    /// It exists, or a job that was to make it may have left a part of it.
+    pub takes_room: bool,
     /// Where the last checkpoint left it, and so where it is rebuilt.
     pub position: Position,
     /// `None` until implementing begins, so that no name shows the request to the researcher.
@@ -58,6 +60,7 @@ impl Workspace {
     pub(super) fn at(position: Position) -> Self {
         Self {
             presence: Presence::Absent,
+            takes_room: false,
             position,
             branch: None,
             unsettled: None,

@@ -9,7 +9,8 @@ impl Draft {
     pub fn tend_worktree(&mut self) -> bool {
         let Workspace { removal, unsettled, .. } = self.workspace;
         let work = match (removal, self.settings.teardown.clone(), unsettled) {
-            _ if !self.workspace.exists() => return false,
+            (None, ..) if !self.workspace.exists() => return false,
+            _ if !self.workspace.exists() => Work::Remove,
             // A lane's teardown must not run on work that was dropped before anyone had seen it.
             (_, _, Some(how)) if !self.is_over() && (removal.is_none() || self.lane.is_some()) => {
                 Work::Settle { how }
@@ -112,7 +113,7 @@ impl Draft {
     }
 
     pub fn remove_worktree(&mut self) {
-        if self.workspace.exists() && self.workspace.removal.is_none() {
+        if self.workspace.takes_room && self.workspace.removal.is_none() {
             self.emit(Fact::RemovalRequested);
         }
     }

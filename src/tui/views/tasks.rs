@@ -188,6 +188,7 @@ fn row(branches: &str, task: &TaskView, marked: bool, width: usize) -> Line<'sta
     let blockers: Vec<_> = task.blockers.iter().map(TaskId::to_string).collect();
     let notes = [
         (task.status == TaskStatus::Dropped).then(|| Span::styled("dropped", QUIET)),
+        task.claim.as_ref().map(|_| Span::styled("claimed", ACCENT)),
         task.reopened.then(|| Span::styled("reopened", CAUTION)),
         task.red_before.map(|red| match red {
             true => Span::styled("check red before", QUIET),
@@ -224,6 +225,7 @@ fn about(task: &TaskView) -> String {
     };
     let facts = [
         task.reopened.then(|| "**Reopened:** later work broke its check.".to_owned()),
+        task.worktree.as_ref().map(|path| format!("**Worktree:** {}", code(&path.display().to_string()))),
         task.check.as_ref().map(|check| format!("**Check:** {}{before}", code(check))),
         task.summary.as_ref().map(|summary| format!("**Report:** {summary}")),
         task.commit.as_ref().map(|commit| format!("**Commit:** {}", code(commit.short()))),

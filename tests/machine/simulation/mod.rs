@@ -4,7 +4,8 @@
 //! nobody is there, so the work must come to rest by itself. Then the troubles end, and the recommended
 //! replies must take the feature to its end. [`Auditor`](auditor::Auditor) watches every step.
 //!
-//! `COGWAY_SIM_SEEDS=N` runs the first N seeds, and `COGWAY_SIM_SEED=N` runs that one alone.
+//! `COGWAY_SIM_SEEDS=N` runs the first N seeds, and `COGWAY_SIM_SEED=N` runs that one alone
+//! and shows its whole log if it fails.
 
 mod agents;
 mod auditor;
@@ -76,7 +77,8 @@ fn simulate(seed: u64) -> Result<BTreeSet<&'static str>, String> {
     let mut world = World::new(seed);
     let Err(panic) = catch_unwind(AssertUnwindSafe(|| world.run())) else { return Ok(world.auditor.reached) };
     let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    let tail = &world.log[world.log.len().saturating_sub(EVENTS_SHOWN)..];
+    let shown = if number_from("COGWAY_SIM_SEED").is_some() { usize::MAX } else { EVENTS_SHOWN };
+    let tail = &world.log[world.log.len().saturating_sub(shown)..];
     let tail: Vec<_> =
         tail.iter().map(|event| format!("{:.240}", serde_json::json!(event.fact).to_string())).collect();
     Err(format!(
