@@ -158,7 +158,7 @@ enum Command {
 #[derive(Subcommand)]
 enum TaskCommand {
     #[command(flatten)]
-    Graph(task::TaskCommand),
+    Graph(Box<task::TaskCommand>),
     #[command(flatten)]
     Claim(claim::ClaimCommand),
 }
@@ -217,7 +217,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Cancel(target) => steer::run(context, &target, Steering::Cancel).await,
         Command::Tell(args) => steer::tell(context, args).await,
         Command::Set(args) => steer::set(context, args).await,
-        Command::Task(TaskCommand::Graph(command)) => task::run(context, command).await,
+        Command::Task(TaskCommand::Graph(command)) => task::run(context, *command).await,
         Command::Task(TaskCommand::Claim(command)) => claim::run(context, command).await,
         Command::Findings(args) => findings::run(context, args).await,
         Command::Knowledge(args) => knowledge::run(context, args).await,

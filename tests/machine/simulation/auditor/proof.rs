@@ -19,8 +19,8 @@ pub struct Proof {
     last_rejected: Option<(Oid, Scope, Role)>,
     /// The commits that a person let through a gate, or that met the gate while it was off.
     let_through: BTreeSet<(Gate, Oid)>,
-    /// The commit that the open gate shows.
-    at_gate: Option<Oid>,
+    /// The commit that each open gate shows.
+    at_gate: BTreeMap<Gate, Oid>,
     pub vetted: BTreeSet<String>,
 }
 
@@ -62,8 +62,8 @@ impl Proof {
             Fact::ScaffoldAdopted { settings } => {
                 self.vetted.extend(settings.checks.iter().map(|check| check.run.clone()))
             }
-            Fact::ItemOpened { need: Need::Gate { .. }, .. } => {
-                self.at_gate = Some(feature.tip().commit.clone())
+            Fact::ItemOpened { need: Need::Gate { gate }, .. } => {
+                self.at_gate.insert(*gate, feature.tip().commit.clone());
             }
             Fact::GatePassed { gate, .. } if !feature.settings.stops_at(*gate) => {
                 self.let_through.insert((*gate, feature.tip().commit.clone()));
@@ -123,7 +123,7 @@ impl Proof {
                     .extend(feature.plan_at_hand().unwrap().tasks.into_iter().filter_map(|task| task.check));
             }
             (Need::Gate { gate }, Reply::Approve) => {
-                self.let_through.insert((*gate, self.at_gate.clone().unwrap()));
+                self.let_through.insert((*gate, self.at_gate[gate].clone()));
             }
             (Need::Permission { permission, .. }, Reply::Approve) => {
                 self.vetted.insert(permission.detail.clone());
