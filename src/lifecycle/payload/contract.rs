@@ -243,7 +243,7 @@ impl Note {
 }
 
 /// Refuses unknown fields too: a misspelt `after` or `check` would otherwise vanish silently.
-fn parse<T: DeserializeOwned>(payload: Value) -> Result<T, String> {
+pub fn parse<T: DeserializeOwned>(payload: Value) -> Result<T, String> {
     let mut unknown = None;
     let mut on_unknown = |path: serde_ignored::Path| {
         unknown.get_or_insert(path.to_string());
