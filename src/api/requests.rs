@@ -130,6 +130,8 @@ pub struct NewFeature {
     pub plan_is_a_list: bool,
     /// The plan is from the user's own agent, so no person has seen its checks.
     pub plan_is_an_agents: bool,
+    /// Tasks of the plan that no implementer is to take.
+    pub claims: Vec<TaskId>,
     pub attachments: Vec<PathBuf>,
     pub after: Option<FeatureId>,
     /// Build on the branch of `after`.

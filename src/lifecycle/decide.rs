@@ -95,6 +95,8 @@ pub enum TaskEdit {
         before: TaskId,
     },
     Drop(TaskId),
+    /// Claims a task in the step that adds it, before an implementer can take it.
+    Claim(TaskId),
 }
 
 /// What a feature is given beside its request.

@@ -70,6 +70,13 @@ pub enum Fact {
     },
     ClaimLapsed,
     ClaimEnded,
+    /// No implementer takes the task, and it is claimed as soon as it can start.
+    Reserved {
+        task: TaskId,
+    },
+    Unreserved {
+        task: TaskId,
+    },
 
     JobOpened {
         job: JobId,

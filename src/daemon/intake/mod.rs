@@ -88,7 +88,7 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
         tracked: None,
         learning,
     };
-    let id = handle.ask(move |core| core.create(origin, settings, outset)).await?;
+    let id = handle.ask(move |core| core.create(origin, settings, outset, new.claims)).await?;
     drop(attached.map(tempfile::TempDir::keep));
     Ok((id, warnings))
 }
@@ -99,6 +99,7 @@ impl Core {
         origin: impl FnOnce(FeatureId, PathBuf, u16) -> Origin,
         settings: Settings,
         outset: Outset,
+        claims: Vec<TaskId>,
     ) -> Result<FeatureId, Refusal> {
         let mut id = self.ledger.store.next_feature_id()?;
         // Folders may have outlived a database that was deleted or restored, and must not be taken for ours.
@@ -109,6 +110,9 @@ impl Core {
         self.refuse_entanglement(&origin)?;
         let mut change = self.ledger.change(None)?;
         change.create(lifecycle::create(origin, settings, outset, change.now));
+        change.decide(lifecycle::Input::ProposeTasks(
+            claims.into_iter().map(lifecycle::TaskEdit::Claim).collect(),
+        ))?;
         self.commit(change)?;
         Ok(id)
     }

@@ -73,6 +73,7 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::Claimed { .. } if feature.effort.as_ref()?.claim.is_none() => {
             format!("You claimed task {}", task()?)
         }
+        Fact::Reserved { task } => format!("You reserved task {task}"),
         Fact::ClaimEnded => format!("You gave task {} to an implementer", task()?),
         Fact::PhaseEntered { phase: Phase::Done } if feature.was_closed() => "Closed on the forge".to_owned(),
         Fact::PhaseEntered { phase: Phase::Done } => "Merged".to_owned(),

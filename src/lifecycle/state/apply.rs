@@ -44,6 +44,8 @@ impl Feature {
             Fact::Claimed { until } => self.update_effort(|effort| effort.claim = Some(Claim::Until(until))),
             Fact::ClaimLapsed => self.update_effort(|effort| effort.claim = Some(Claim::Lapsed)),
             Fact::ClaimEnded => self.update_effort(|effort| effort.claim = None),
+            Fact::Reserved { task } => drop(self.reserved.insert(task)),
+            Fact::Unreserved { task } => drop(self.reserved.remove(&task)),
 
             Fact::JobOpened { job, work } => self.jobs.open(job, work, self.phase, self.lane, at),
             Fact::JobReassigned { job, agent: stand_in } => self.jobs.update(job, |job| {

@@ -67,6 +67,8 @@ pub struct Feature {
     pub workspace: Workspace,
     pub documents: Documents,
     pub graph: Graph,
+    /// The tasks that were claimed before they could start.
+    pub reserved: OrdSet<TaskId>,
     /// The task being worked on.
     pub effort: Option<Effort>,
     pub lanes: OrdMap<LaneId, Lane>,
@@ -209,6 +211,7 @@ impl Feature {
             stat_at_head: stat,
             documents: Documents::default(),
             graph: Graph::default(),
+            reserved: OrdSet::new(),
             effort: None,
             lanes: OrdMap::new(),
             lane: None,

@@ -1,6 +1,7 @@
 //! A person's changes to what is to be done: tasks, tweaks, refactorings and documents.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use super::steering::check_words;
 use super::*;
@@ -8,18 +9,71 @@ use super::*;
 const TITLE_CHARS: usize = 72;
 
 impl Draft {
+    /// `Decider::Machine` is the user's own agent.
     pub fn edit_tasks(&mut self, edits: Vec<TaskEdit>, by: Decider) -> Result<(), Refusal> {
-        edits.into_iter().try_for_each(|edit| self.edit_graph(edit, by))
+        if by == Decider::Machine {
+            return self.take_proposals(edits);
+        }
+        edits.into_iter().try_for_each(|edit| self.refuse_new_work().and_then(|()| self.edit_graph(edit, by)))
+    }
+
+    /// New tasks go in together, so that they may name each other in any order. Unlike a person's, they
+    /// are no answer to an inbox item.
+    fn take_proposals(&mut self, edits: Vec<TaskEdit>) -> Result<(), Refusal> {
+        self.refuse_if_closed()?;
+        let (mut added, mut others) = (vec![], vec![]);
+        for edit in edits {
+            self.refuse_less_work(&edit)?;
+            match edit {
+                TaskEdit::Add(spec) => added.push(spec),
+                edit => others.push(edit),
+            }
+        }
+        if !added.is_empty() {
+            self.check_graph_with(&added, false)?;
+            self.emit(Fact::TasksAdded { tasks: added, source: TaskSource::Person });
+        }
+        others.into_iter().try_for_each(|edit| self.edit_graph(edit, Decider::Machine))
+    }
+
+    /// What would let an agent get by with less work or less proof is for a person to do.
+    fn refuse_less_work(&self, edit: &TaskEdit) -> Result<(), Refusal> {
+        let leave = |what: String, verb: &str| {
+            Err(Refusal::new(format!("Only a person can {what}."))
+                .hint(format!("Nothing was changed. The user has `cogway task {verb}` for that.")))
+        };
+        match edit {
+            TaskEdit::Drop(id) => leave(format!("drop task `{id}`"), "drop"),
+            // Nobody works on a group, so this would drop the task in all but name.
+            TaskEdit::Add(TaskSpec { parent: Some(id), .. })
+                if self.graph.get(id).is_some() && !self.graph.is_group(id) =>
+            {
+                leave(format!("make a group of task `{id}`"), "add")
+            }
+            TaskEdit::Replace(spec) => match (self.unfinished(&spec.id)?, &spec.id) {
+                (old, id) if old.spec.check.is_some() && old.spec.check != spec.check => {
+                    leave(format!("change or remove the check of task `{id}`"), "edit")
+                }
+                (old, id) if old.spec.parent != spec.parent => {
+                    leave(format!("change the group of task `{id}`"), "edit")
+                }
+                // That would close its inbox items, and change what its reviewer holds it to.
+                (old, id) if old.state == TaskState::Active => {
+                    leave(format!("change task `{id}` now that it has begun"), "edit")
+                }
+                _ => Ok(()),
+            },
+            TaskEdit::Add(_) | TaskEdit::Move { .. } | TaskEdit::Claim(_) => Ok(()),
+        }
     }
 
     fn edit_graph(&mut self, edit: TaskEdit, by: Decider) -> Result<(), Refusal> {
-        self.refuse_new_work()?;
         match edit {
             TaskEdit::Add(mut spec) => {
                 if spec.id.0.is_empty() {
                     spec.id = self.graph.fresh_id("p");
                 }
-                self.check_graph_with(&spec, false)?;
+                self.check_graph_with(slice::from_ref(&spec), false)?;
                 self.approve_own_check(&spec, by);
                 self.emit(Fact::TasksAdded { tasks: vec![spec], source: TaskSource::Person });
             }
@@ -35,6 +89,7 @@ impl Draft {
                 self.emit(Fact::TaskMoved { task, before });
             }
             TaskEdit::Drop(id) => self.drop_with_members(&id)?,
+            TaskEdit::Claim(id) => self.claim(id)?,
         }
         Ok(())
     }
@@ -100,20 +155,25 @@ impl Draft {
     }
 
     pub fn refuse_new_work(&mut self) -> Result<(), Refusal> {
+        self.refuse_if_closed()?;
+        // New work is an answer to these.
+        self.withdraw_items(|need| matches!(need, Need::Stuck { cause: Cause::NothingChanged | Cause::Ci }));
+        Ok(())
+    }
+
+    pub fn refuse_if_closed(&self) -> Result<(), Refusal> {
         self.refuse_if_over("change")?;
         let is_merging = self.jobs.open_ones().any(|job| job.work == Work::Merge);
         if is_merging || self.interruption == Some(Interruption::End) {
             return Err(Refusal::new(format!("Cannot change feature {}: it is being merged.", self.id()))
                 .hint("Start another with `cogway new`."));
         }
-        // New work is an answer to these.
-        self.withdraw_items(|need| matches!(need, Need::Stuck { cause: Cause::NothingChanged | Cause::Ci }));
         Ok(())
     }
 
     fn replace_task(&mut self, spec: TaskSpec, by: Decider) -> Result<(), Refusal> {
         let old = self.unfinished(&spec.id)?.clone();
-        self.check_graph_with(&spec, true)?;
+        self.check_graph_with(slice::from_ref(&spec), true)?;
         if old.spec.check != spec.check {
             self.approve_own_check(&spec, by);
         }
@@ -158,18 +218,22 @@ impl Draft {
         }
     }
 
-    fn check_graph_with(&self, spec: &TaskSpec, replacing: bool) -> Result<(), Refusal> {
+    fn check_graph_with(&self, specs: &[TaskSpec], replacing: bool) -> Result<(), Refusal> {
         let refuse = |why: String| Refusal::new(why).hint("Nothing was changed.");
-        check_words(&format!("{}{}", spec.title, spec.body))?;
-        if self.graph.iter().count() >= MAX_TASKS && !replacing {
+        if self.graph.iter().count() + specs.len() > MAX_TASKS && !replacing {
             return Err(refuse(format!("A feature may have {MAX_TASKS} tasks.")));
         }
-        let parent = spec.parent.as_ref().and_then(|id| self.graph.get(id));
-        if let Some(parent) = parent.filter(|parent| parent.state != TaskState::Pending) {
-            return Err(refuse(format!("Task `{}` has begun, so it cannot become a group.", parent.spec.id)));
+        for spec in specs {
+            check_words(&format!("{}{}", spec.title, spec.body))?;
+            let parent = spec.parent.as_ref().and_then(|id| self.graph.get(id));
+            if let Some(parent) = parent.filter(|parent| parent.state != TaskState::Pending) {
+                let id = &parent.spec.id;
+                return Err(refuse(format!("Task `{id}` has begun, so it cannot become a group.")));
+            }
         }
-        let others = self.graph.iter().filter(|task| !replacing || task.spec.id != spec.id);
-        let all: Vec<_> = others.map(|task| TaskSpec::clone(&task.spec)).chain([spec.clone()]).collect();
+        let stays = |task: &&Task| !replacing || specs.iter().all(|spec| spec.id != task.spec.id);
+        let others = self.graph.iter().filter(stays).map(|task| TaskSpec::clone(&task.spec));
+        let all: Vec<_> = others.chain(specs.iter().cloned()).collect();
         check_tasks(&all, &BTreeSet::new()).map_err(refuse)
     }
 

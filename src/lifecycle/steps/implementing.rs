@@ -43,7 +43,7 @@ impl Draft {
     }
 
     fn start_next_task(&mut self) {
-        if self.check_baseline() || self.fill_a_lane() || self.land() {
+        if self.check_baseline() || self.start_reserved_task() || self.fill_a_lane() || self.land() {
             return;
         }
         let next = self.startable().next().map(|task| (task.spec.id.clone(), self.may_share(task)));
@@ -51,7 +51,7 @@ impl Draft {
             // This worktree is kept free for the lanes to land in.
             Some((_, true)) if self.lanes_at_work() > 0 => {}
             Some((task, _)) => self.emit(Fact::TaskStarted { task }),
-            None if self.efforts().next().is_some() => {}
+            None if self.efforts().next().is_some() || self.graph.ready().next().is_some() => {}
             None if self.documents.wanted_refactors.is_empty() => self.enter(Phase::Reviewing),
             None => {
                 self.emit(Fact::RefactorBegun);

@@ -16,8 +16,13 @@ impl Draft {
         }
     }
 
-    /// The ready tasks, less those that were added by a task whose work has yet to land.
+    /// What an implementer may take.
     pub fn startable(&self) -> impl Iterator<Item = &Task> {
+        self.unhindered().filter(|task| !self.is_kept_for_its_claimant(task))
+    }
+
+    /// The ready tasks, less those that were added by a task whose work has yet to land.
+    pub fn unhindered(&self) -> impl Iterator<Item = &Task> {
         let is_unfinished = |id: &TaskId| self.efforts().any(|effort| effort.task == *id);
         self.graph.ready().filter(move |task| !task.added_by.as_ref().is_some_and(is_unfinished))
     }

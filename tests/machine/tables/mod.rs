@@ -15,6 +15,7 @@ mod panels;
 mod profiles;
 mod proof;
 mod questions;
+mod reserving;
 mod reviews;
 mod rewinding;
 mod script;
