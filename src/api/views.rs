@@ -219,12 +219,29 @@ pub struct TaskView {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ClaimView {
+#[serde(tag = "stage", rename_all = "snake_case")]
+pub enum ClaimView {
+    /// It cannot start yet, and no implementer will take it.
+    Reserved,
+    /// Its worktree is being made or put in order, or something holds that up.
+    Preparing,
     /// The worktree is ready, and cogway leaves it alone until the task is handed in.
-    pub yours: bool,
+    Yours(Assignment),
+    /// It is being committed and checked, or waits for its turn to land.
+    HandedIn,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
     pub port: u16,
+    /// Of the whole feature.
+    pub criteria: Vec<String>,
     /// What cogway will run on it, leaving out checks that depend on which paths change.
     pub checks: Vec<String>,
+    /// What the repository's settings add to the meaning of "done".
+    pub done_also_means: Option<String>,
+    /// When the person is asked what has become of it. `None` once they have been.
+    pub lapses_at: Option<Timestamp>,
     /// Why it came back the last time that it was handed in, in Markdown.
     pub setback: Option<String>,
 }

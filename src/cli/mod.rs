@@ -215,7 +215,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Tell(args) => steer::tell(context, args).await,
         Command::Set(args) => steer::set(context, args).await,
         Command::Task(TaskCommand::Graph(command)) => task::run(context, command).await,
-        Command::Task(TaskCommand::Claim(command)) => claim::run(context, command).await,
+        Command::Task(TaskCommand::Claim(command)) => return claim::run(context, command).await,
         Command::Findings(args) => findings::run(context, args).await,
         Command::Tweak(args) => amend::run(context, args, Steering::Tweak).await,
         Command::Refactor(args) => amend::run(context, args, Steering::Refactor).await,

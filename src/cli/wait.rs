@@ -11,9 +11,9 @@ use super::{Context, Target};
 use crate::api::{Client, FeatureSummary, Subscription, Update, text};
 use crate::lifecycle::{FeatureId, Phase, Status, markdown};
 
-const NEEDS_PERSON: u8 = 3;
-const TIMED_OUT: u8 = 4;
-const HALTED: u8 = 5;
+pub const NEEDS_PERSON: u8 = 3;
+pub const TIMED_OUT: u8 = 4;
+pub const HALTED: u8 = 5;
 const WHILE_STOPPED: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
@@ -52,7 +52,7 @@ pub async fn run(context: &Context, args: WaitArgs) -> Result<ExitCode> {
     Ok(code.into())
 }
 
-fn exit_code(feature: &FeatureSummary) -> Option<u8> {
+pub fn exit_code(feature: &FeatureSummary) -> Option<u8> {
     match feature.status {
         Status::NeedsYou => Some(NEEDS_PERSON),
         Status::Held if feature.wait.as_ref().is_some_and(|wait| wait.needs_person) => Some(NEEDS_PERSON),
@@ -136,7 +136,7 @@ impl Updates {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or_else(|| "write a number of seconds".to_owned())
 }

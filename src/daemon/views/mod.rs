@@ -175,7 +175,7 @@ fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
         red_before: task.before.as_ref().map(|result| !result.exit.passed()),
         reopened: task.reopened,
         worktree: lane.as_ref().map(Feature::worktree),
-        claim: lane.as_ref().and_then(claim),
+        claim: lane.as_ref().and_then(claim).or(feature.is_reserved(task).then_some(ClaimView::Reserved)),
         failed_attempts: effort.map_or(task.failed_attempts, |effort| effort.attempts),
         commit: match &task.state {
             TaskState::Done { parent, commit } if parent != commit => Some(commit.clone()),
@@ -190,11 +190,17 @@ fn task(feature: &Feature, task: &Task, passes: bool) -> TaskView {
 
 fn claim(lane: &Feature) -> Option<ClaimView> {
     let effort = lane.effort.as_ref().filter(|effort| effort.claim.is_some())?;
-    Some(ClaimView {
-        yours: lane.is_with_its_claimant(),
-        port: lane.port(),
-        checks: lane.required_checks(),
-        setback: markdown::last_setback(effort),
+    Some(match effort.stage {
+        Stage::Implement if lane.is_with_its_claimant() => ClaimView::Yours(Assignment {
+            port: lane.port(),
+            criteria: lane.documents.criteria(),
+            checks: lane.required_checks(),
+            done_also_means: lane.settings.done.clone(),
+            lapses_at: effort.claimed_until(),
+            setback: markdown::last_setback(effort),
+        }),
+        Stage::Implement => ClaimView::Preparing,
+        Stage::Commit | Stage::Verify(_) => ClaimView::HandedIn,
     })
 }
 
