@@ -1,4 +1,6 @@
-//! The MCP server through which an agent calls `submit`, `ask_human` and `note`.
+//! The MCP server through which an agent calls `submit`, `ask_human` and `note`. `cogway mcp` shares its frame.
+
+use std::str::FromStr;
 
 use anyhow::Context;
 use rmcp::model::{
@@ -40,24 +42,45 @@ where
     Call: Fn(Tool, Value) -> Reply + Send + Sync + 'static,
     Reply: Future<Output = Result<String, String>> + Send + 'static,
 {
-    let server = Bridge { role, call }.serve(streams).await;
-    server.context("The agent did not open an MCP connection")?.waiting().await?;
-    Ok(())
+    let offer = |&tool: &Tool| model::Tool::new(tool.to_string(), description(tool), schema(tool, role));
+    Server { instructions: None, tools: Tool::VARIANTS.iter().map(offer).collect(), call }.run(streams).await
 }
 
-struct Bridge<Call> {
-    role: Role,
-    call: Call,
+/// An MCP server of tools that take JSON and give text.
+pub struct Server<Call> {
+    pub instructions: Option<&'static str>,
+    pub tools: Vec<model::Tool>,
+    pub call: Call,
 }
 
-impl<Call, Reply> ServerHandler for Bridge<Call>
+impl<Call> Server<Call> {
+    /// Serves until the agent hangs up. `call` gets the tool's name as a `Name`.
+    pub async fn run<Name, Reply>(
+        self,
+        streams: (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
+    ) -> anyhow::Result<()>
+    where
+        Name: FromStr,
+        Call: Fn(Name, Value) -> Reply + Send + Sync + 'static,
+        Reply: Future<Output = Result<String, String>> + Send + 'static,
+    {
+        let Self { instructions, tools, call } = self;
+        let call = move |name: &str, payload| Some(call(name.parse().ok()?, payload));
+        let server = Server { instructions, tools, call }.serve(streams).await;
+        server.context("The agent did not open an MCP connection")?.waiting().await?;
+        Ok(())
+    }
+}
+
+impl<Call, Reply> ServerHandler for Server<Call>
 where
-    Call: Fn(Tool, Value) -> Reply + Send + Sync + 'static,
+    Call: Fn(&str, Value) -> Option<Reply> + Send + Sync + 'static,
     Reply: Future<Output = Result<String, String>> + Send + 'static,
 {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(SERVER, env!("CARGO_PKG_VERSION")))
+        let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(SERVER, env!("CARGO_PKG_VERSION")));
+        self.instructions.into_iter().fold(config, ServerConfig::with_instructions)
     }
 
     async fn list_tools(
@@ -65,9 +88,7 @@ where
         _page: Option<PaginatedRequestParams>,
         _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let offer =
-            |&tool: &Tool| model::Tool::new(tool.to_string(), description(tool), schema(tool, self.role));
-        Ok(ListToolsResult::with_all_items(Tool::VARIANTS.iter().map(offer).collect()))
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
     }
 
     async fn call_tool(
@@ -75,9 +96,9 @@ where
         request: CallToolRequestParams,
         _context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let unknown = |_| ErrorData::invalid_params(format!("There is no tool `{}`.", request.name), None);
-        let tool = request.name.parse().map_err(unknown)?;
-        let result = match (self.call)(tool, request.arguments.unwrap_or_default().into()).await {
+        let unknown = || ErrorData::invalid_params(format!("There is no tool `{}`.", request.name), None);
+        let reply = (self.call)(&request.name, request.arguments.unwrap_or_default().into());
+        let result = match reply.ok_or_else(unknown)?.await {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };
@@ -123,7 +144,7 @@ pub fn schema(tool: Tool, role: Role) -> JsonObject {
 }
 
 /// Has no references and names no draft, since agents differ in which of those they understand.
-fn schema_of<Payload: JsonSchema>() -> JsonObject {
+pub fn schema_of<Payload: JsonSchema>() -> JsonObject {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;

@@ -5,6 +5,7 @@ pub mod conformance;
 mod deep;
 mod inputs;
 mod journey;
+mod mcp;
 mod options;
 mod recovery;
 mod relay;
