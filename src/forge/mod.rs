@@ -27,6 +27,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 pub use neutralize::neutralize;
 pub use reference::is_pull_reference;
+pub use transport::{Answer, exchange};
 
 use self::backend::Backend;
 use self::gitea::Gitea;

@@ -7,6 +7,7 @@ mod response;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+pub use http::{Answer, exchange};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use response::Response;
 use serde::de::DeserializeOwned;
