@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::forges::ForgeTable;
+use super::linear::LinearAccount;
 use super::values::*;
 use crate::lifecycle::{
     AgentKind, ContextMode, Gate, Limits, MergeMethod, PermissionMode, Prices, Profile, QaScope, ReviewScope,
@@ -12,8 +13,8 @@ use crate::lifecycle::{
 };
 
 /// The keys that set up cogway itself, and are no part of a feature's settings.
-pub const NOT_OF_A_FEATURE: [&str; 7] =
-    ["agents", "env", "forges", "mcp", "notify", "desktop_notifications", "quiet_hours"];
+pub const NOT_OF_A_FEATURE: [&str; 8] =
+    ["agents", "env", "forges", "linear", "mcp", "notify", "desktop_notifications", "quiet_hours"];
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +49,7 @@ pub struct Layer {
     pub agents: BTreeMap<AgentName, AgentTable>,
     pub env: BTreeMap<VariableName, VariableValue>,
     pub forges: BTreeMap<HostName, ForgeTable>,
+    pub linear: LinearAccount,
     pub mcp: BTreeMap<ServerName, ServerTable>,
     pub notify: Option<Filled>,
     pub desktop_notifications: Option<bool>,

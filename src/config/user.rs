@@ -10,6 +10,7 @@ use super::Home;
 use super::file::SettingsFile;
 use super::forges::{self, ForgeHost};
 use super::layer::AgentTable;
+use super::linear::LinearAccount;
 use super::mistake::listed;
 use crate::lifecycle::{Agent, AgentKind, ContextMode, Limits, Refusal, Role};
 use crate::process::Environment;
@@ -106,6 +107,10 @@ impl UserSettings {
 
     pub fn forges(&self) -> &[ForgeHost] {
         &self.forges
+    }
+
+    pub fn linear(&self) -> &LinearAccount {
+        &self.file.layer.linear
     }
 
     pub fn notify(&self) -> &Notify {

@@ -19,6 +19,7 @@ fn a_forge_needs_only_its_kind() {
 fn nobody_else_says_where_a_token_goes_or_who_is_trusted() {
     for (user, repository, why) in [
         ("", "forges.a.kind = 'gitea'", "may not set `forges`"),
+        ("", "linear.url = 'https://example.com'", "may not set `linear`"),
         ("", "trusted = ['stranger']", "may not set `trusted`"),
         ("forges.a.kind = 'gitea'\nforges.b.kind = 'gitea'", "", "would go to both a and b"),
         ("forges.'https://a'.kind = 'gitea'", "", "not a host's name"),

@@ -41,6 +41,7 @@ fn the_tables_list_every_key_and_no_other() {
         (&["Sandbox"], keys_of::<SandboxTable>()),
         (&["MCP servers"], keys_of::<ServerTable>()),
         (&["Forges"], keys_of::<ForgeTable>()),
+        (&["Linear"], keys_of::<crate::config::LinearAccount>()),
         (&["Agents"], keys_of::<AgentTable>()),
     ] {
         let mut listed: Vec<_> =
