@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::*;
 use crate::lifecycle::payload::Plan;
 use crate::lifecycle::{
-    Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskEdit, TaskId, Usd, Waypoint,
+    BeadsEpic, Editable, FeatureId, ItemId, JobId, Permission, Profile, Refusal, Reply, TaskEdit, TaskId,
+    Tracked, Usd, Waypoint,
 };
 
 /// Declares each request once, as a variant of [`Request`] and as a method of [`Client`].
@@ -39,6 +40,8 @@ requests! {
     Document document(feature: FeatureId, name: String) -> String;
     /// The change of one task, or of the whole feature as far as its last checkpoint.
     Diff diff(feature: FeatureId, task: Option<TaskId>) -> Diff;
+    /// The issue in a tracker that the feature was started from.
+    Tracked tracked(feature: FeatureId) -> Option<Tracked>;
     History history(feature: FeatureId) -> History;
     Transcript transcript(job: JobId, window: Window) -> Page;
     /// Exactly what an agent's job was sent.
@@ -135,8 +138,10 @@ pub struct NewFeature {
     /// Build on the branch of `after`.
     pub stack: bool,
     pub not_before: Option<Timestamp>,
-    /// The forge's issue to resolve: its number or address.
+    /// The issue to resolve: its number on the forge, its key in Linear, or its address.
     pub issue: Option<String>,
+    /// The epic that the request and the plan were read from.
+    pub epic: Option<BeadsEpic>,
     /// A branch, or a pull request's number or address, to take through checks and review.
     pub adopt: Option<String>,
 }

@@ -98,6 +98,9 @@ impl Server {
             Request::Overview {} => self.ask(|core| core.overview()).await,
             Request::Find { name } => self.ask(move |core| core.find(&name)).await,
             Request::Show { feature } => self.ask(move |core| core.show(feature)).await,
+            Request::Tracked { feature } => {
+                self.ask(move |core| Ok(core.ledger.feature(feature)?.feature.origin.tracked.clone())).await
+            }
             Request::Document { feature, name } => self.ask(move |core| core.document(feature, &name)).await,
             Request::History { feature } => self.ask(move |core| core.history(feature)).await,
             Request::Editable { item } => self.ask(move |core| core.editable(item)).await,
