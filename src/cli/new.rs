@@ -13,9 +13,11 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use super::output::{self, fields};
 use super::{Context, current_dir, show};
 use crate::api::{Created, NewFeature};
-use crate::config;
+use crate::config::{self, PlanFile};
+use crate::lifecycle::markdown::join;
 use crate::lifecycle::payload::MAX_REQUEST_BYTES;
-use crate::lifecycle::{Profile, Refusal, Usd};
+use crate::lifecycle::{Profile, Refusal, Tracked, Usd};
+use crate::tracker::{Brought, beads};
 
 #[derive(Args)]
 pub struct NewArgs {
@@ -25,7 +27,8 @@ pub struct NewArgs {
     /// Read the request from a file, or from standard input with -
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
-    /// Resolve this issue of the forge: its number or address
+    /// Resolve this issue: its number on the forge, its key in Linear, or its address. With a beads export as
+    /// the plan, the epic's id
     #[arg(long, value_name = "REF")]
     issue: Option<String>,
     /// Give the agents a file or an image; may be repeated
@@ -33,7 +36,7 @@ pub struct NewArgs {
     attach: Vec<PathBuf>,
     #[command(flatten)]
     shared: Shared,
-    /// Start at implementing, with this plan or feature_list.json
+    /// Start at implementing, with this plan, feature_list.json or beads export
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// Start once this feature is published
@@ -129,13 +132,9 @@ pub async fn run(context: &Context, mut args: NewArgs) -> Result<()> {
         Some(path) => read(path, |reader, name| config::read_text(reader, name, MAX_REQUEST_BYTES))?,
         None => args.text.unwrap_or_default(),
     };
-    let plan = args.plan.map(|path| read(&path, config::read_plan)).transpose()?;
-    let passing = plan.as_ref().and_then(|file| file.passing);
-    let new = NewFeature {
+    let mut new = NewFeature {
         request,
         init,
-        plan: plan.map(|file| file.plan),
-        plan_is_a_list: passing.is_some(),
         attachments: args.attach.iter().map(path::absolute).collect::<io::Result<_>>()?,
         after: match args.after {
             Some(name) => Some(context.client.find(name).await?),
@@ -146,15 +145,35 @@ pub async fn run(context: &Context, mut args: NewArgs) -> Result<()> {
         issue: args.issue,
         ..args.shared.into_feature()?
     };
-    let warnings = [
-        args.at
-            .filter(|at| *at < Timestamp::now())
-            .map(|at| format!("--at names a time that has passed ({at}), so it holds nothing back.")),
-        passing.filter(|count| *count > 0).map(|count| {
-            format!("The list marks {count} of its entries as passing. They are left out, unchecked.")
-        }),
-    ];
-    start(context, new, warnings.into_iter().flatten().collect()).await
+    let passed = args.at.filter(|at| *at < Timestamp::now());
+    let mut warnings = Vec::from_iter(
+        passed.map(|at| format!("--at names a time that has passed ({at}), so it holds nothing back.")),
+    );
+    if let Some(path) = &args.plan {
+        warnings.extend(read(path, |reader, name| take_plan(&mut new, reader, name))?);
+    }
+    start(context, new, warnings).await
+}
+
+/// Gives `new` the plan, whatever its format, and warns of what is left out.
+fn take_plan(new: &mut NewFeature, reader: impl Read, name: &str) -> Result<Vec<String>> {
+    let text = config::read_text(reader, name, beads::MAX_EXPORT_BYTES)?;
+    if beads::is_export(&text, name) {
+        let Brought { title, request, plan, tracked, warnings } =
+            beads::import(&text, name, new.issue.take().as_deref())?;
+        if let Tracked::Beads(epic) = tracked {
+            new.epic = Some(epic);
+        }
+        new.title.get_or_insert(title);
+        new.request = join([std::mem::take(&mut new.request), request]);
+        (new.plan, new.plan_is_a_list) = (plan, true);
+        return Ok(warnings);
+    }
+    let PlanFile { plan, passing } = config::read_plan(text.as_bytes(), name)?;
+    (new.plan, new.plan_is_a_list) = (Some(plan), passing.is_some());
+    Ok(Vec::from_iter(passing.filter(|count| *count > 0).map(|count| {
+        format!("The list marks {count} of its entries as passing. They are left out, unchecked.")
+    })))
 }
 
 async fn start(context: &Context, new: NewFeature, warnings: Vec<String>) -> Result<()> {

@@ -1,16 +1,36 @@
 //! `cogway show`, `tasks` and `path`.
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::output::{self, fields, table};
 use super::{Context, Target};
 use crate::api::{FeatureSummary, FeatureView, TaskView, text};
-use crate::lifecycle::{DiffStat, Phase, TaskId, markdown};
+use crate::lifecycle::{DiffStat, Phase, TaskId, Tracked, markdown};
+
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    feature: FeatureView,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    issue: Option<Issue>,
+}
+
+#[derive(Serialize)]
+struct Issue {
+    tracker: &'static str,
+    key: String,
+    url: Option<String>,
+}
 
 pub async fn run(context: &Context, target: &Target) -> Result<()> {
     context.client.foresee().await?;
     let feature = context.client.show(context.find(target).await?).await?;
-    context.output.show(&feature, |feature| {
+    let issue = context.client.tracked(feature.summary.id).await?.map(|tracked| match tracked {
+        Tracked::Beads(epic) => Issue { tracker: "beads", key: epic.id, url: None },
+        Tracked::Linear(issue) => Issue { tracker: "linear", key: issue.key, url: Some(issue.url) },
+    });
+    context.output.show(&Shown { feature, issue }, |Shown { feature, issue }| {
         let summary = &feature.summary;
         let DiffStat { files, added, removed } = summary.stat;
         let cost = markdown::cost(summary.cost_usd, summary.cost_complete);
@@ -31,6 +51,10 @@ pub async fn run(context: &Context, target: &Target) -> Result<()> {
             ("outlook", Some(outlook.join(", ")).filter(|words| !words.is_empty())),
             ("conflicts", Some(clashes).filter(|lines| !lines.is_empty())),
             ("flagged", Some(flags.join("\n")).filter(|lines| !lines.is_empty())),
+            (
+                "issue",
+                issue.as_ref().map(|it| format!("{} ({})", it.key, it.url.as_deref().unwrap_or(it.tracker))),
+            ),
             ("repo", Some(summary.repo.display().to_string())),
             ("base", Some(base(summary))),
             ("branch", summary.branch.clone()),

@@ -5,14 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Context, Target, output, show};
 use crate::api::{Steering, TaskView};
 use crate::config::Listed;
 use crate::lifecycle::payload::TaskSpec;
-use crate::lifecycle::{Editable, FeatureId, Refusal, TaskEdit, TaskId, TaskStatus};
+use crate::lifecycle::{Editable, FeatureId, Phase, Refusal, Status, TaskEdit, TaskId, TaskStatus, Tracked};
+use crate::tracker::beads;
 
 #[derive(Subcommand)]
 pub enum TaskCommand {
@@ -46,13 +48,27 @@ pub enum TaskCommand {
     },
     /// List the tasks that wait for nothing, in the order in which they would start
     Ready(Target),
-    /// Print the tasks as a feature_list.json, with `passes` set by evidence alone
+    /// Print the tasks as a feature_list.json, with `passes` set by evidence alone, or for beads
     Export {
         #[command(flatten)]
         target: Target,
-        /// Write feature_list.json and progress.md to this folder instead
+        /// Write feature_list.json and progress.md, or beads.jsonl, to this folder instead
         dir: Option<PathBuf>,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+        /// For beads: what new issues' ids begin with [default: as the epic's does, or the repository's name]
+        #[arg(long, value_parser = parse_prefix)]
+        prefix: Option<String>,
     },
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    /// A feature_list.json
+    #[default]
+    List,
+    /// JSONL for `bd import`
+    Beads,
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -89,6 +105,12 @@ pub async fn run(context: &Context, command: TaskCommand) -> Result<()> {
         TaskCommand::Edit { task, title, fields, .. } => tasks.edit(TaskId(task), title, fields).await,
         TaskCommand::Drop { task, .. } => tasks.drop(TaskId(task)).await,
         TaskCommand::Ready(_) => tasks.ready().await,
+        TaskCommand::Export { dir, format: Format::Beads, prefix, .. } => {
+            tasks.export_to_beads(dir.as_deref(), prefix).await
+        }
+        TaskCommand::Export { prefix: Some(_), .. } => Err(Refusal::new("A feature list has no prefix.")
+            .hint("Add --format beads, or leave out --prefix.")
+            .into()),
         TaskCommand::Export { dir, .. } => tasks.export(dir.as_deref()).await,
     }
 }
@@ -177,6 +199,42 @@ impl Tasks<'_> {
             .show(&paths, |_| format!("Wrote {} and {}.", list_path.display(), progress_path.display()))
     }
 
+    async fn export_to_beads(&self, dir: Option<&Path>, prefix: Option<String>) -> Result<()> {
+        let (client, output) = (&self.context.client, self.context.output);
+        let (feature, tracked) = (client.show(self.feature).await?, client.tracked(self.feature).await?);
+        let (summary, request) =
+            (&feature.summary, client.document(self.feature, "request".to_owned()).await?);
+        let imported = if let Some(Tracked::Beads(epic)) = &tracked { Some(epic) } else { None };
+        let prefix = prefix
+            .or_else(|| Some(imported?.id.rsplit_once('-')?.0.to_owned()))
+            .or_else(|| parse_prefix(summary.repo.file_name()?.to_str()?).ok());
+        let progress = beads::Progress {
+            title: &summary.title,
+            request: &request,
+            created_at: summary.created_at,
+            status: match summary.phase {
+                _ if summary.status == Status::Cancelled || summary.was_closed() => TaskStatus::Waiting,
+                Phase::Published | Phase::Done => TaskStatus::Done,
+                _ => TaskStatus::Active,
+            },
+            tasks: &feature.tasks,
+            imported,
+            prefix: prefix.as_deref().unwrap_or("cogway"),
+        };
+        let rows = beads::export(&progress, Timestamp::now());
+        let Some(dir) = dir else {
+            return if output.json {
+                output.show(&rows, |_| String::new())
+            } else {
+                output.raw(&beads::to_lines(&rows)?)
+            };
+        };
+        let (path, lines) = (dir.join("beads.jsonl"), beads::to_lines(&rows)?);
+        let written = fs::create_dir_all(dir).and_then(|()| fs::write(&path, lines));
+        written.with_context(|| format!("Cannot write {}", path.display()))?;
+        output.show(&json!({ "beads": path }), |_| format!("Wrote {}, for `bd import`.", path.display()))
+    }
+
     async fn send(&self, edits: impl IntoIterator<Item = TaskEdit>) -> Result<()> {
         self.context.client.steer(self.feature, Steering::Tasks(edits.into_iter().collect())).await?;
         Ok(())
@@ -219,6 +277,12 @@ fn feature_list(tasks: &[TaskView]) -> Vec<Listed> {
         Listed::of(TaskSpec { after: after.cloned().collect(), ..task.spec() }, task.passes)
     };
     listed.iter().map(entry).collect()
+}
+
+fn parse_prefix(text: &str) -> Result<String, &'static str> {
+    let prefix = text.trim_end_matches('-');
+    let is_plain = prefix.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    if is_plain && !prefix.is_empty() { Ok(prefix.to_owned()) } else { Err("use letters, digits, - and _") }
 }
 
 /// `earlier` is the tasks as they were before one was given this parent.

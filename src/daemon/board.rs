@@ -134,6 +134,7 @@ impl Core {
             troubles: troubles
                 .chain(self.ledger.unreadable.values())
                 .chain(self.unreachable.values())
+                .chain(self.unmirrored.values())
                 .cloned()
                 .collect(),
             quotas: commons

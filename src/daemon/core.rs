@@ -38,6 +38,8 @@ pub struct Core {
     pub clashes: BTreeMap<FeatureId, Vec<Clash>>,
     /// Why a pull request could not be looked at, when that was last tried.
     pub unreachable: BTreeMap<FeatureId, String>,
+    /// Why Linear does not show a feature as it is, when that was last tried.
+    pub unmirrored: BTreeMap<FeatureId, String>,
     pub handle: Handle,
     /// Why the last attempt to get on failed, and when to try again.
     pub trouble: Option<(String, Timestamp)>,
@@ -103,6 +105,7 @@ impl Core {
             board: Board::default(),
             clashes: BTreeMap::new(),
             unreachable: BTreeMap::new(),
+            unmirrored: BTreeMap::new(),
             trouble: None,
             stirred: true,
             leaving: false,

@@ -15,6 +15,7 @@ use crate::forge::Forge;
 use crate::git::Repository;
 use crate::lifecycle::{Agent, AgentKind, PermissionMode, Refusal, Settings, markdown};
 use crate::process::{self, Environment};
+use crate::tracker::linear::Linear;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 const OLDEST_GIT: (u32, u32) = (2, 36);
@@ -36,6 +37,7 @@ pub async fn examine(home: &Home, env: &Environment, dir: &Path) -> Vec<Diagnosi
         Ok(user) => {
             doctor.disk(home, &user);
             doctor.project(&user).await;
+            doctor.linear(&user).await;
         }
         Err(error) => doctor.refused("settings", Health::Failed, error),
     }
@@ -155,6 +157,17 @@ impl Doctor<'_> {
         match login.await {
             Ok(detail) => self.fine("forge", detail),
             Err(error) => self.refused("forge", Health::Failed, error),
+        }
+    }
+
+    /// Nothing is said to a user who has no key.
+    async fn linear(&mut self, user: &UserSettings) {
+        if user.linear().key(&self.env).is_none() {
+            return;
+        }
+        match async { Linear::new(user, &self.env)?.describe_access().await }.await {
+            Ok(detail) => self.fine("linear", detail),
+            Err(error) => self.refused("linear", Health::Warning, error),
         }
     }
 

@@ -56,12 +56,14 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
     };
     let (settings, mut warnings) = settings_for(&repository, &user, &flags, &env).await?;
     let outside = Outside::gather(&new, &repository, &user, &env, &mut warnings).await?;
+    let is_a_list = new.plan_is_a_list || outside.plan.is_some();
+    let plan = plan.or(outside.plan);
     let request = request_of(&outside.request, plan.as_ref())?;
     let title = naming::title_of(new.title.as_deref().or(outside.title.as_deref()), &request);
     let pull_template = repository.pull_request_template(&outside.base.revision.commit).await?;
     let learning = memory::learning_due(handle, &repository, &outside.base.revision.commit, &settings).await;
     let from_nothing = new.init && git::is_empty_tree(&outside.base.revision.tree);
-    let plan = plan.map(|plan| if from_nothing && new.plan_is_a_list { with_scaffold(plan) } else { plan });
+    let plan = plan.map(|plan| if from_nothing && is_a_list { with_scaffold(plan) } else { plan });
     let outset = plan.map(if new.plan_is_an_agents { Outset::Proposed } else { Outset::Plan });
     let outset = outset.or(outside.description.map(Outset::Described)).unwrap_or_default();
 
@@ -85,7 +87,7 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
         issue: outside.issue,
         pull_template,
         adopted: outside.adopted,
-        tracked: None,
+        tracked: outside.tracked,
         learning,
     };
     let id = handle.ask(move |core| core.create(origin, settings, outset)).await?;
@@ -107,6 +109,7 @@ impl Core {
         }
         let origin = origin(id, self.home.worktree(id), self.free_port(id));
         self.refuse_entanglement(&origin)?;
+        self.enrol_mirror(&origin)?;
         let mut change = self.ledger.change(None)?;
         change.create(lifecycle::create(origin, settings, outset, change.now));
         self.commit(change)?;

@@ -1,4 +1,6 @@
-//! What a new feature takes from the repository and its forge: a base, and an issue or work to adopt.
+//! What a new feature takes from the repository and its forge or tracker: a base, and an issue or work to adopt.
+
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
@@ -7,9 +9,14 @@ use crate::config::UserSettings;
 use crate::forge::{Forge, FoundPull, Issue, is_pull_reference};
 use crate::git::Repository;
 use crate::lifecycle::markdown::{code, fenced, join};
-use crate::lifecycle::payload::Description;
-use crate::lifecycle::{Adopted, Base, Publication, PullStanding, Refusal};
+use crate::lifecycle::payload::{Description, Plan};
+use crate::lifecycle::{Adopted, Base, Publication, PullStanding, Refusal, Tracked};
 use crate::process::Environment;
+use crate::tracker::Brought;
+use crate::tracker::linear::{Linear, Reference};
+
+/// How long a person is kept waiting for Linear's rate limit, rather than told to come back.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Outside {
     pub base: Base,
@@ -21,6 +28,9 @@ pub struct Outside {
     pub issue: Option<String>,
     pub adopted: Option<Adopted>,
     pub description: Option<Description>,
+    pub tracked: Option<Tracked>,
+    /// The issue's open sub-issues.
+    pub plan: Option<Plan>,
 }
 
 impl Outside {
@@ -52,7 +62,8 @@ impl Outside {
                     .hint("Name its host under [forges] in your settings.")
             })
         };
-        let issue = match &new.issue {
+        let in_linear = new.issue.as_deref().and_then(Reference::parse);
+        let issue = match new.issue.as_ref().filter(|_| in_linear.is_none()) {
             Some(reference) => Some(needed_for("the issue")?.issue(reference).await?),
             None => None,
         };
@@ -76,7 +87,16 @@ impl Outside {
             issue: None,
             adopted: None,
             description: None,
+            tracked: new.epic.clone().map(Tracked::Beads),
+            plan: None,
         };
+        if let Some(reference) = in_linear {
+            let brought = from_linear(&reference, new.plan.is_none(), user, env).await?;
+            warnings.extend(brought.warnings);
+            outside.request = join([outside.request, brought.request]);
+            (outside.title, outside.tracked, outside.plan) =
+                (Some(brought.title), Some(brought.tracked), brought.plan);
+        }
         if let Some(issue) = issue {
             outside.take_issue(issue);
         }
@@ -142,6 +162,20 @@ impl Outside {
         self.description = pull.map(|pull| Description { title: pull.title, body: pull.body });
         Ok(())
     }
+}
+
+async fn from_linear(
+    reference: &Reference,
+    as_tasks: bool,
+    user: &UserSettings,
+    env: &Environment,
+) -> Result<Brought, Refusal> {
+    let brought = Linear::new(user, env)?.with_patience(PATIENCE).bring(reference, as_tasks).await;
+    brought.map_err(|error| {
+        let Refusal { message, hint } = error.into();
+        let hint = hint.unwrap_or("Try again later, or describe the feature in your own words.".to_owned());
+        Refusal::new(format!("Cannot read {}. {message}", reference.key)).hint(hint)
+    })
 }
 
 fn adoptable(pull: FoundPull) -> Result<FoundPull> {
