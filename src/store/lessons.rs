@@ -1,7 +1,6 @@
 //! The table of lessons, and its full-text index.
 
 use std::collections::BTreeSet;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::Result;
@@ -16,25 +15,25 @@ const COLUMNS: &str = "id, kind, lessons.text, source, feature, times, pinned, u
 /// The lessons of one repository.
 pub struct Lessons<'a> {
     connection: &'a Connection,
-    repo: &'a [u8],
+    repo: String,
 }
 
 impl Store {
-    pub fn lessons<'a>(&'a self, git_dir: &'a Path) -> Lessons<'a> {
-        Lessons { connection: &self.0, repo: git_dir.as_os_str().as_bytes() }
+    pub fn lessons(&self, git_dir: &Path) -> Lessons<'_> {
+        Lessons { connection: &self.0, repo: git_dir.display().to_string() }
     }
 }
 
 impl Transaction<'_> {
-    pub fn lessons<'a>(&'a self, git_dir: &'a Path) -> Lessons<'a> {
-        Lessons { connection: &self.0, repo: git_dir.as_os_str().as_bytes() }
+    pub fn lessons(&self, git_dir: &Path) -> Lessons<'_> {
+        Lessons { connection: &self.0, repo: git_dir.display().to_string() }
     }
 }
 
 impl Lessons<'_> {
     /// Oldest first.
     pub fn all(&self) -> Result<Vec<Lesson>> {
-        self.select(&format!("SELECT {COLUMNS} FROM lessons WHERE repo = ? ORDER BY id"), [self.repo])
+        self.select(&format!("SELECT {COLUMNS} FROM lessons WHERE repo = ? ORDER BY id"), [&self.repo])
     }
 
     /// Those that have any of the words, in any inflection, best first.

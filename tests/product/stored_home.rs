@@ -35,8 +35,19 @@ fn fixture(format: u32) -> PathBuf {
 
 #[test]
 fn a_home_of_format_1_shows_the_same_and_goes_on() {
+    open_and_go_on(1);
+}
+
+#[test]
+fn a_home_of_format_2_shows_the_same_and_goes_on() {
+    let world = open_and_go_on(2);
+    assert_has(&world.prompts("4", "implement")[0], "The index.\nA person's line.");
+    assert_has(&world.prompts("4", "implement")[0], "Each file needs a name.");
+}
+
+fn open_and_go_on(format: u32) -> World {
     let world = World::without_repository();
-    let shown = restore(&world, &fixture(1));
+    let shown = restore(&world, &fixture(format));
     for (command, recorded) in &shown {
         assert_includes(&world.json(&command.split(' ').collect::<Vec<_>>()), recorded, command);
     }
@@ -51,6 +62,7 @@ fn a_home_of_format_1_shows_the_same_and_goes_on() {
     world.published("plan-gate");
     world.run(&["merge", "plan-gate"]).ok();
     assert_eq!(world.git(&["log", "--format=%s", "-3"]), "Add the second file\nAdd the first file\nmerged");
+    world
 }
 
 /// Later versions may add fields, and may change none.
@@ -82,11 +94,19 @@ fn restore(world: &World, fixture: &Path) -> Map<String, Value> {
     Ran::of(world.command("git").args(["fast-import", "--quiet"]).stdin(history)).ok();
     world.git(&["reset", "--quiet", "--hard"]);
     Connection::open(world.home.join("cogway.db")).unwrap().execute_batch(&read("cogway.sql")).unwrap();
+    for page in fixture.join("knowledge").read_dir().into_iter().flatten() {
+        let name = page.unwrap().file_name().into_string().unwrap();
+        write(&pages_of(world).join(&name), &read(&format!("knowledge/{name}")));
+    }
     for path in Ran::of(world.command("find").args(["jobs", "-type", "f"]).current_dir(fixture)).ok().lines()
     {
         write(&world.home.join(path), &read(path));
     }
     serde_json::from_str(&read("shown.json")).unwrap()
+}
+
+fn pages_of(world: &World) -> PathBuf {
+    world.home.join("knowledge").join(world.repo.strip_prefix("/").unwrap())
 }
 
 #[test]
@@ -96,8 +116,17 @@ fn store_a_home() {
     world.commit(".cogway.toml", "checks = [\"test -f README.md\"]\n");
     let (last, resting) = STATES.split_last().unwrap();
     resting.iter().for_each(|state| reach(&world, state));
+    world.run(&["knowledge", "edit", "index", "The index.\nA person's line.\n"]).ok();
     let shows = resting.iter().map(|state| format!("show {state}"));
-    let others = ["inbox", "rules", "doc plan-gate plan", "diff published"].map(String::from);
+    let others = [
+        "inbox",
+        "rules",
+        "doc plan-gate plan",
+        "diff published",
+        "knowledge lessons name",
+        "knowledge show",
+    ]
+    .map(String::from);
     let record = |command: String| (command.clone(), world.json(&command.split(' ').collect::<Vec<_>>()));
     let shown: Map<_, _> = shows.chain(others).map(record).collect();
     reach(&world, last);
@@ -114,6 +143,12 @@ fn store_a_home() {
     store("cogway.sql", &format!("BEGIN;\nPRAGMA user_version = {format};\n{}COMMIT;\n", dump(&database)));
     store("repository.fast-export", &world.sh("git fast-export --all; echo done"));
     store("shown.json", &format!("{:#}\n", Value::Object(shown)));
+    for page in pages_of(&world).read_dir().unwrap().map(Result::unwrap) {
+        store(
+            &format!("knowledge/{}", page.file_name().display()),
+            &fs::read_to_string(page.path()).unwrap(),
+        );
+    }
     for path in world.sh(&format!("cd ../home; find jobs/{} -name '*.json*'", STATES.len())).lines() {
         store(path, &fs::read_to_string(world.home.join(path)).unwrap());
     }
@@ -132,6 +167,13 @@ fn reach(world: &World, state: &str) {
         "plan-gate" => ("--profile planned", String::new()),
         "publish-gate" | "task-gate" | "paused" | "cancelled" => ("--profile quick", String::new()),
         "stuck" => ("--profile quick", r#"implement() { edit; finish blocked "No way."; }"#.to_owned()),
+        "published" => (
+            "--profile planned --auto",
+            r#"plan() { submit '{"document": "The plan.", "criteria": ["The files exist."], "tasks": [
+                {"id": "t1", "title": "One", "body": "Add it."}, {"id": "t2", "title": "Two", "body": "Add it."}]}'; }
+            implement() { edit; submit '{"status": "done", "summary": "Done.", "lessons": ["Each file needs a name."]}'; }"#
+                .to_owned(),
+        ),
         "allowed" => ("--profile planned --auto", proposing("touch checked")),
         "permission" => ("--profile planned --auto", proposing("touch unchecked")),
         "mid-job" => (
@@ -141,7 +183,11 @@ fn reach(world: &World, state: &str) {
         _ => ("--profile quick --auto", String::new()),
     };
     world.agent(&agent);
-    world.settings(if state == "task-gate" { "gates = [\"task\"]" } else { "" });
+    world.settings(match state {
+        "task-gate" => "gates = [\"task\"]",
+        "published" => "parallel_tasks = 2",
+        _ => "",
+    });
     let feature = &world.start(&options.split(' ').chain([state]).collect::<Vec<_>>());
     match state {
         "published" => drop(world.published(feature)),
@@ -178,8 +224,10 @@ fn dump(database: &Connection) -> String {
             .map(Result::unwrap)
             .collect()
     };
-    let mut statements = texts("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL");
-    for table in texts("SELECT name FROM sqlite_schema WHERE type = 'table'") {
+    // SQLite makes its own tables and those of the full-text index, which the triggers fill.
+    let ours = "name NOT LIKE 'sqlite%' AND name NOT LIKE 'lesson_words_%'";
+    let mut statements = texts(&format!("SELECT sql FROM sqlite_schema WHERE {ours}"));
+    for table in texts(&format!("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE TABLE%' AND {ours}")) {
         let values = texts(&format!("SELECT 'quote(' || name || ')' FROM pragma_table_info('{table}')"));
         let values = values.join(" || ', ' || ");
         statements

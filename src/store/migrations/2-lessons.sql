@@ -2,7 +2,7 @@
 -- `repo` is the git directory. An id is never given out again, since people and learners refer to it.
 CREATE TABLE lessons (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    repo BLOB NOT NULL,
+    repo TEXT NOT NULL,
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
     topic TEXT NOT NULL,

@@ -81,6 +81,7 @@ impl Seen {
     pub fn good_move(&self) -> Move {
         let criteria = json!([{"number": 1, "met": true, "evidence": "Seen."}]);
         Move::submit(match self.role() {
+            Role::Learn => json!({"documents": {"index": "The index.", "architecture": "One file."}}),
             Role::Inquire => json!({"brief": "The brief.", "research_questions": ["How are files named?"]}),
             Role::Research => json!({"document": "The research."}),
             Role::Design => json!({"document": "The design.", "criteria": ["The file exists."]}),
