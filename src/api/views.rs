@@ -58,7 +58,6 @@ pub struct FeatureSummary {
     pub repo: PathBuf,
     pub worktree: Option<PathBuf>,
     /// The further worktrees, of tasks that are done side by side or claimed.
-    #[serde(default)]
     pub lanes: Vec<PathBuf>,
     pub branch: Option<String>,
     pub base_branch: Option<String>,

@@ -18,6 +18,7 @@ mod internal;
 mod knowledge;
 mod list;
 mod log;
+mod man;
 mod mcp;
 mod new;
 mod output;
@@ -46,11 +47,17 @@ use crate::lifecycle::{FeatureId, Refusal};
 use crate::process::{self, Environment};
 use crate::tui;
 
+const AFTERWORD: &str = "\
+Exit codes: 0 is fine, 1 is refused or failed, and 2 is wrong usage. `wait` has further ones.
+
+Settings are read from ~/.config/cogway/config.toml, and then from .cogway.toml in the repository. State is kept in \
+~/.local/share/cogway. If COGWAY_HOME is set, that folder holds both the state and your config.toml.";
+
 /// Takes feature requests to reviewed pull requests by driving coding agents.
 ///
 /// With no command, it opens the dashboard. Agents go on working when you leave it.
 #[derive(Parser)]
-#[command(name = "cogway", version, max_term_width = 100)]
+#[command(name = "cogway", version, max_term_width = 100, after_long_help = AFTERWORD)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -151,6 +158,8 @@ enum Command {
     Mcp,
     /// Print a completion script for a shell
     Completions(completions::CompletionsArgs),
+    /// Print the manual page
+    Man(man::ManArgs),
     #[command(flatten)]
     Internal(internal::InternalCommand),
 }
@@ -236,6 +245,7 @@ async fn run(Cli { command, json }: Cli) -> Result<ExitCode> {
         Command::Stats(args) => stats::run(context, args).await,
         Command::Mcp => mcp::run(context).await,
         Command::Completions(args) => completions::run(context, &args),
+        Command::Man(args) => man::run(context, args),
         Command::Internal(command) => internal::run(context, command).await,
     }
     .map(|()| ExitCode::SUCCESS)

@@ -166,7 +166,7 @@ fn a_feature_is_named_by_a_unique_prefix_and_says_what_it_cannot_do_yet() {
         ("show exp", "1 (export), 2 (export-to-csv), 3 (expire-keys)"),
         ("path 1", "no worktree"),
         ("take 1", "no worktree"),
-        ("merge 1", "still inquiring"),
+        ("merge 1", "still learning"),
         ("doc 1 plan", "no document `plan`"),
         ("diff 1 --task t9", "no task `t9`"),
         ("log 4 --job 4-1 --prompt", "has no prompt"),
@@ -289,4 +289,16 @@ fn completions_offer_the_commands_that_people_use() {
         ["approve", "budget", "restart"].iter().for_each(|word| assert_has(&script, word));
         ["runner", "on-demand"].iter().for_each(|word| assert_lacks(&script, word));
     }
+}
+
+#[test]
+fn the_manual_pages_cover_the_commands_that_are_for_people() {
+    let world = World::without_repository();
+    let page = world.run(&["man"]).ok();
+    [".TH cogway 1", "cogway\\-new(1)", "COGWAY_HOME"].iter().for_each(|part| assert_has(&page, part));
+    assert_lacks(&page, "cogway\\-runner");
+
+    world.run(&["man", "man1"]).ok();
+    assert_has(&world.noted("repo/man1/cogway-task-add.1"), "\\-\\-priority");
+    assert!(!world.repo.join("man1/cogway-runner.1").exists());
 }

@@ -17,7 +17,7 @@ struct Story {
 const STANDARD: Story = Story {
     profile: "standard",
     tasks: &["t1", "t2"],
-    roles: "inquire research plan implement review_task implement review_task review describe review",
+    roles: "learn inquire research plan implement review_task implement review_task review describe review",
 };
 const QUICK: Story = Story { profile: "quick", tasks: &["t1"], roles: "implement review describe review" };
 
