@@ -29,6 +29,8 @@ pub struct World {
     pub root: PathBuf,
     pub repo: PathBuf,
     pub home: PathBuf,
+    /// The cogway that `run` and `json` start.
+    pub program: PathBuf,
     /// The whole environment of every command that the test runs.
     pub env: BTreeMap<String, OsString>,
 }
@@ -66,7 +68,8 @@ impl World {
         let fixed = [("GIT_CONFIG_NOSYSTEM", "1"), ("TZ", "UTC")]
             .map(|(name, value)| (name.to_owned(), value.into()));
         let env = folders.into_iter().chain(fixed).collect();
-        let world = Self { _scratch: scratch, repo: root.join("repo"), home: root.join("home"), root, env };
+        let (repo, home) = (root.join("repo"), root.join("home"));
+        let world = Self { _scratch: scratch, repo, home, program: COGWAY.into(), root, env };
         world.agent("");
         world.settings("");
         world
@@ -106,12 +109,13 @@ impl World {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        Ran::of(self.command(COGWAY).args(arguments))
+        Ran::of(self.command(&self.program).args(arguments))
     }
 
     /// Runs a command that has to succeed, with `--json`.
     pub fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&Ran::of(self.command(COGWAY).arg("--json").args(arguments)).ok()).unwrap()
+        serde_json::from_str(&Ran::of(self.command(&self.program).arg("--json").args(arguments)).ok())
+            .unwrap()
     }
 
     /// Runs `cogway new`, and gives the feature's id.
