@@ -25,7 +25,7 @@ pub fn tasks() -> Vec<Row> {
     rows.push(
         sizes.row(
             "Opening Tasks",
-            medians(ROUNDS, &mut screens, |screen| screen.open_tab("T", "waits for t")),
+            medians(ROUNDS, &mut screens, |screen| screen.open_tab("T", " · active ─")),
         ),
     );
     rows.push(sizes.row(
