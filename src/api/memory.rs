@@ -32,6 +32,8 @@ pub struct KnowledgeView {
 pub enum MemoryEdit {
     WritePage {
         name: String,
+        /// The page as it was when the person began to edit it.
+        opened: String,
         text: String,
     },
     /// Writes the pages to the checkout.

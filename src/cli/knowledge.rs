@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::output::{clock, fields};
+use super::output::{clock, fields, remark};
 use super::{Context, current_dir};
 use crate::api::{KnowledgeView, MemoryEdit};
 use crate::lifecycle::{Editable, Lesson, Refusal};
@@ -109,12 +109,17 @@ impl Memory<'_> {
 
     async fn edit_page(&self, name: &str, text: Option<String>) -> Result<()> {
         let mut view = self.view().await?;
-        let editable =
-            Editable { text: view.pages.remove(name).unwrap_or_default(), file_name: "page.md".to_owned() };
-        let write = |text| MemoryEdit::WritePage { name: name.to_owned(), text };
+        let opened = view.pages.remove(name).unwrap_or_default();
+        let ends_learning = name == "index" && opened.is_empty() && view.commit.is_none();
+        let editable = Editable { text: opened.clone(), file_name: "page.md".to_owned() };
+        let write = |text| MemoryEdit::WritePage { name: name.to_owned(), opened, text };
         // A draft that was refused must not turn up in another repository's editor.
         let key = format!("{}-{name}", view.folder.components().rev().take(3).collect::<PathBuf>().display());
-        self.change_text(&key, editable, text, write).await?;
+        if self.change_text(&key, editable, text, write).await?.is_some() && ends_learning {
+            remark(
+                "With an index of your own, the pages are kept by hand and nothing is learned. Delete it to undo that.",
+            );
+        }
         self.show(name).await
     }
 

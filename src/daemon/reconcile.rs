@@ -11,8 +11,7 @@ use super::ledger::Change;
 use crate::job::{Folder, Lock};
 use crate::lifecycle::payload::Submission;
 use crate::lifecycle::{
-    Delivery, Edition, Ending, Feature, Input, Job, JobId, Left, Outcome, Phase, Refusal, Report, Role,
-    commons,
+    Delivery, Edition, Ending, Feature, Input, Job, JobId, Left, Outcome, Refusal, Report, Role, commons,
 };
 use crate::process;
 
@@ -161,7 +160,8 @@ impl Core {
         let Some((feature, open)) = self.open_job(job) else { return Ok(()) };
         let latest = feature.learns(open).and_then(|repo| self.ledger.commons.learning.get(repo)?.last_try);
         let seen = feature.origin.learning.as_ref().and_then(|due| due.after);
-        if latest.is_none_or(|(latest, _)| Some(latest) == seen) || self.has_runner(job) {
+        let is_news = |(latest, _): (JobId, _)| Some(latest) != seen && latest.feature != job.feature;
+        if !latest.is_some_and(is_news) || self.has_runner(job) {
             return Ok(());
         }
         self.decide(job.feature, Input::LearningTried { job })
@@ -231,11 +231,12 @@ fn take_report(
     let learning = change.feature().and_then(|feature| {
         Some((feature.learns(feature.jobs.get(job)?)?.clone(), edition_in(&report, feature)))
     });
+    // A failed first turn counts, or each waiting feature would pay for one while this one waits to retry.
+    let has_tried =
+        matches!(&report, Report::Finished(it) if !matches!(it.ending, Ending::Stopped | Ending::Preempted));
     let before = spent(change);
     change.decide(Input::Report { job, report })?;
-    if let Some((repo, edition)) = learning
-        && change.feature().is_some_and(|feature| feature.phase != Phase::Learning)
-    {
+    if let Some((repo, edition)) = learning.filter(|_| has_tried) {
         change.decide_commons(commons::Input::LearningTried { repo, job, edition })?;
     }
     change.decide_commons(commons::Input::Spent { day, amount: spent(change).saturating_sub(before) })

@@ -104,13 +104,16 @@ impl Lesson {
         Refusal::new(format!("This repository has no lesson {id}.")).hint("Run `cogway knowledge lessons`.")
     }
 
-    /// Whether `text` says the same again. Reviewers word one fault in many ways, and losing a finding's
-    /// wording costs little, so findings need to share less.
+    /// Whether `text` says the same again. Reviewers word one fault in many ways, so findings need share only
+    /// half of their keywords. Elsewhere one word may be all that matters, as in "before" and "after".
     pub fn is_repeated_by(&self, text: &str) -> bool {
-        let [ours, theirs] = [&self.text, text].map(|text| keywords(text.lines().next().unwrap_or_default()));
+        let [ours, theirs] = [&self.text, text].map(|text| text.lines().next().unwrap_or_default());
+        if self.kind != LessonKind::Finding {
+            return words(ours).eq(words(theirs));
+        }
+        let [ours, theirs] = [ours, theirs].map(keywords);
         let (shared, all) = (ours.intersection(&theirs).count(), ours.union(&theirs).count());
-        let percent = if self.kind == LessonKind::Finding { 50 } else { 80 };
-        self.text == text || (shared > 0 && shared * 100 >= all * percent)
+        self.text == text || (shared > 0 && shared * 2 >= all)
     }
 
     /// Whether a learner may condense it.
@@ -126,8 +129,13 @@ impl Lesson {
 
 /// The words that a text is about, in lower case.
 pub fn keywords(text: &str) -> BTreeSet<String> {
-    let words = text.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase);
-    words.filter(|word| !word.is_empty() && FILLER.split(' ').all(|filler| filler != word)).collect()
+    words(text).filter(|word| FILLER.split(' ').all(|filler| filler != word)).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
 }
 
 /// A line for each part, each cut to its share of `most_bytes`.

@@ -11,10 +11,8 @@ use crate::lifecycle::Refusal;
 
 /// The format's version is the number of these that have run. A release that adds a kind of fact adds
 /// one too, even an empty one, so that older releases refuse a log that they could not fold.
-pub const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/1-log.sql"),
-    concat!(include_str!("migrations/2-lessons.sql"), include_str!("migrations/2-records.sql")),
-];
+pub const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1-log.sql"), include_str!("migrations/2-memory-and-stats.sql")];
 
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let found = version_of(path)?;

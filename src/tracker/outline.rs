@@ -53,6 +53,11 @@ impl Outline {
                 .chain(outside(&root, &blockers)),
         );
 
+        let parents: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.key, &entry.parent)).collect();
+        let is_within = |member: &String, group: &String| {
+            let above = std::iter::successors(parents.get(member), |key| parents.get(**key));
+            above.take(parents.len()).any(|key| *key == group)
+        };
         // The open members of a closed issue belong to the nearest open one above it.
         let mut groups: BTreeMap<&String, Option<TaskId>> = BTreeMap::new();
         let mut tasks = Vec::new();
@@ -62,8 +67,13 @@ impl Outline {
             if entry.is_done {
                 continue;
             }
-            let after: BTreeSet<_> =
-                entry.blockers.iter().filter(|key| is_done.get(key) == Some(&false)).collect();
+            // A group waits for its members anyway, and they cannot wait for it.
+            let is_kin = |key: &String| is_within(key, &entry.key) || is_within(&entry.key, key);
+            let after: BTreeSet<_> = entry
+                .blockers
+                .iter()
+                .filter(|key| is_done.get(key) == Some(&false) && !is_kin(key))
+                .collect();
             let body = join([entry.body.clone()].into_iter().chain(outside(&entry.key, &entry.blockers)));
             tasks.push(TaskSpec {
                 after: after.into_iter().cloned().map(TaskId).collect(),

@@ -51,10 +51,13 @@ fn eight_tasks_on_four_agents_land_one_at_a_time_and_a_conflict_goes_back_to_its
     let conflicted: Vec<_> = prompts.iter().filter(|prompt| prompt.contains("Your work conflicts")).collect();
     assert_eq!(conflicted.len(), 1);
     ["## Your task: t3", "`shared.txt`", "Do t2"].iter().for_each(|part| assert_has(conflicted[0], part));
+    let own_version = conflicted[0].split('`').find(|part| part.ends_with(":PATH")).unwrap();
+    assert_eq!(world.sh(&own_version.replace("PATH", "shared.txt")), "t3.");
     assert!(prompts.iter().any(|prompt| prompt.contains("Conflict markers remain")));
 
     // Each commit that stayed was checked and reviewed as it is on the branch.
     let (checked, reviews) = (world.noted("checked"), world.prompts(&feature, "review_task").concat());
+    assert_eq!(reviews.matches("conflicted with them").count(), 1);
     for task in shown["tasks"].as_array().unwrap() {
         let commit = task["commit"].as_str().unwrap();
         assert_has(&checked, &world.git(&["rev-parse", &format!("{commit}^{{tree}}")]));

@@ -105,7 +105,7 @@ fn advice(outcome: &Outcome) -> &'static str {
         State::Reserved | State::Preparing => "Call wait_for_task to get the worktree.",
         State::Yours => {
             "Do it in `worktree`, using absolute paths, and run `checks` there. Do not push, switch branches or \
-             weaken a test. read_document has the feature's `request`, `plan` and `decisions`. Then call \
+             weaken a test. read_document has the feature's `request` and `plan`, and any `decisions`. Then call \
              hand_in_task."
         }
         State::CameBack => {

@@ -20,7 +20,8 @@ To hand over a plan that you and the user have agreed on, call create_feature on
 see nothing of this conversation, so write into the plan all that they need. Then tell the user the feature's id. \
 There is no need to wait or poll: cogway tells them when it needs them.
 
-To do a task yourself, call claim_task, work in the worktree that it names, and call hand_in_task.
+To do a task yourself, name it in `claim` when you create or add it, since cogway's agents start at once, or else \
+call claim_task. Work in the worktree that you are given, and call hand_in_task.
 
 Some decisions are the user's alone, and no tool makes them: approving a gate or a command, answering an inbox item, \
 budgets and settings, dropping a task, changing an existing check, and merging. The user makes them in the dashboard \

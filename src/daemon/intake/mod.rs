@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 
 use self::outside::Outside;
 use super::core::{Core, Handle};
-use super::{memory, prompts};
+use super::{memory, mirror, prompts};
 use crate::agent;
 use crate::api::NewFeature;
 use crate::config::{self, Flags, UserSettings};
@@ -19,6 +19,7 @@ use crate::git::{self, Repository};
 use crate::lifecycle::payload::{MAX_REQUEST_BYTES, Plan, TaskSpec};
 use crate::lifecycle::{self, FeatureId, Origin, Outset, Refusal, Settings, TaskId};
 use crate::process::Environment;
+use crate::tracker::linear::Reference;
 
 /// Blocks of ten ports, below those that systems hand out by themselves.
 const FIRST_PORT: u16 = 20_000;
@@ -55,6 +56,13 @@ pub async fn create(handle: &Handle, new: NewFeature) -> Result<(FeatureId, Vec<
         Repository::discover(&new.dir, &env).await?
     };
     let (settings, mut warnings) = settings_for(&repository, &user, &flags, &env).await?;
+    if let Some(issue) = new.issue.as_deref().and_then(Reference::parse).filter(|_| user.linear().mirrors()) {
+        warnings.extend(mirror::await_last_passes(handle, &issue.key).await?.iter().map(|earlier| {
+            format!(
+                "Linear has not been told that feature {earlier} is over, so it may show its tasks as done."
+            )
+        }));
+    }
     let outside = Outside::gather(&new, &repository, &user, &env, &mut warnings).await?;
     let is_a_list = new.plan_is_a_list || outside.plan.is_some();
     let plan = plan.or(outside.plan);

@@ -25,7 +25,7 @@ pub fn keep_lessons(transaction: &Transaction, feature: &Feature, events: &[Even
     Ok(())
 }
 
-/// A lesson that comes again is counted, and takes the newer words: they may be a correction.
+/// A lesson that comes again is counted, and takes the newer text: a question may have got another answer.
 fn take(lessons: &Lessons, teaching: Teaching, feature: FeatureId, at: Timestamp) -> Result<()> {
     let known = lessons.all()?;
     let Teaching { kind, text, source, .. } = teaching.clone();

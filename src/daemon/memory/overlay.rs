@@ -7,6 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+/// A new line that is this much like the one that it replaces is a rewording of it.
+const ALIKE: f64 = 0.5;
+
 pub struct Overlaid {
     /// The new version with the person's edits.
     pub page: String,
@@ -25,22 +28,23 @@ pub fn overlay(old: &str, edited: &str, new: &str) -> Overlaid {
             removed.extend(was);
         }
     }
-    let is_the_persons =
-        |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with("```") && !old.contains(line);
-    let persons: BTreeSet<_> = inserted_before.values().flatten().copied().filter(is_the_persons).collect();
+    let (persons, struck) = (only_in(&edited, &old), only_in(&old, &edited));
     new.retain(|line| !persons.contains(line));
+    let is_wanted = |line: &&str, replaced: Lines| {
+        let rewords = |at: &usize| strsim::sorensen_dice(old[*at], line) >= ALIKE;
+        !struck.contains(line) && !removed.range(replaced).any(rewords)
+    };
 
     let mut page = Vec::new();
     for (_, was, is) in changes(&old, &new) {
         let line_for_line = was.len() == is.len();
         for (offset, at) in was.clone().enumerate() {
             page.extend(inserted_before.remove(&at).unwrap_or_default());
-            if line_for_line && !removed.contains(&at) {
-                page.push(new[is.start + offset]);
-            }
+            let successor = line_for_line.then(|| new[is.start + offset]);
+            page.extend(successor.filter(|line| is_wanted(line, at..at + 1)));
         }
-        if !line_for_line && (was.is_empty() || was.clone().any(|at| !removed.contains(&at))) {
-            page.extend(&new[is]);
+        if !line_for_line {
+            page.extend(new[is].iter().filter(|line| is_wanted(line, was.clone())));
         }
     }
     page.extend(inserted_before.into_values().flatten());
@@ -48,6 +52,13 @@ pub fn overlay(old: &str, edited: &str, new: &str) -> Overlaid {
 }
 
 type Lines = std::ops::Range<usize>;
+
+/// Leaves out blank lines, rules and fences, which mean nothing by themselves.
+fn only_in<'a>(lines: &[&'a str], others: &[&str]) -> BTreeSet<&'a str> {
+    let others: BTreeSet<_> = others.iter().copied().collect();
+    let says_something = |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with("```");
+    lines.iter().copied().filter(says_something).filter(|line| !others.contains(line)).collect()
+}
 
 fn changes(from: &[&str], to: &[&str]) -> impl Iterator<Item = (DiffTag, Lines, Lines)> {
     capture_diff_slices(Algorithm::Patience, from, to).into_iter().map(|change| change.as_tag_tuple())
@@ -71,8 +82,10 @@ mod tests {
             ("a b", "a b", "a c d", "a c d"),
             ("a b", "a b MINE", "a b c", "a b c MINE"),
             ("a b c", "a c", "a b c d", "a c d"),
-            ("a b c", "a MINE c", "a b2 c", "a MINE c"),
-            ("a b c", "a MINE c", "a b2 b3 c", "a MINE c"),
+            ("a slow c", "a MINE c", "a slower c", "a MINE c"),
+            ("a slow c", "a MINE c", "a slower slowly c", "a MINE c"),
+            ("a slow c", "a c", "a unrelated c", "a unrelated c"),
+            ("a slow c d e", "a c d e", "a c d e slow", "a c d e"),
             ("a b c d", "a MINE c d", "a b c2 d", "a MINE c2 d"),
             ("a b", "a MINE b", "x y z", "MINE x y z"),
             ("a b", "a MINE b", "", "MINE"),

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::shelf::Shelf;
 use crate::daemon::core::Core;
-use crate::lifecycle::{Feature, Lesson, LessonKind, Role, keywords};
+use crate::lifecycle::{Feature, Lesson, LessonKind, Phase, Role, Status, keywords};
 
 const MOST_RECALLED: usize = 8;
 const RECALLED_BYTES: usize = 2 << 10;
@@ -52,7 +52,9 @@ impl Core {
         all.retain(Lesson::is_standing);
         all.sort_by_key(|lesson| std::cmp::Reverse((lesson.pinned, lesson.times, lesson.updated_at)));
         let matching = table.matching(&subject(feature, role))?;
-        let ranked = matching.into_iter().chain(all).filter(|lesson| may_hear(feature, role, lesson));
+        let ranked = matching.into_iter().chain(all).filter(|lesson| {
+            may_hear(feature, role, lesson) && (!role.is_blind() || self.is_of_finished_work(lesson))
+        });
         let (mut chosen, mut room) = (Vec::new(), RECALLED_BYTES);
         for lesson in ranked {
             let left = room.checked_sub(lesson.text.len() + lesson.source.len());
@@ -62,6 +64,15 @@ impl Core {
             }
         }
         Ok(chosen)
+    }
+
+    /// A feature that was given up or is under way may be another try at the very same request.
+    fn is_of_finished_work(&self, lesson: &Lesson) -> bool {
+        let teacher = lesson.feature.and_then(|id| self.ledger.summaries.get(&id));
+        lesson.pinned
+            || teacher.is_some_and(|it| {
+                it.phase >= Phase::Published && it.status != Status::Cancelled && !it.was_closed()
+            })
     }
 }
 

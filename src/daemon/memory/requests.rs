@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::lessons::MOST_LESSONS;
+use super::overlay::overlay;
 use super::shelf::{MAX_FILE_BYTES, Shelf};
 use crate::api::{KnowledgeView, MemoryEdit};
 use crate::daemon::core::Core;
@@ -13,7 +14,9 @@ use crate::store::Lessons;
 
 impl Core {
     pub fn knowledge(&self, repo: &Repo) -> Result<KnowledgeView> {
-        let Shelf { folder, shared, pages, record, troubles, behind, .. } = self.shelf(repo);
+        let shelf = self.shelf(repo);
+        let shadowed = shelf.shadowed_edits(&self.home, repo);
+        let Shelf { folder, shared, pages, record, troubles, behind, .. } = shelf;
         let (commit, learned_at) = record.map(|record| (record.commit, record.learned_at)).unzip();
         Ok(KnowledgeView {
             folder,
@@ -23,7 +26,7 @@ impl Core {
             learned_at,
             relearning: self.ledger.commons.learning.get(&repo.git_dir).is_some_and(|it| it.wanted),
             pages,
-            troubles: troubles.into_values().collect(),
+            troubles: troubles.into_values().chain(shadowed).collect(),
             lessons: self.lessons(repo, None)?.len(),
         })
     }
@@ -35,7 +38,7 @@ impl Core {
 
     pub fn edit_memory(&mut self, repo: &Repo, edit: MemoryEdit) -> Result<Vec<Lesson>> {
         match edit {
-            MemoryEdit::WritePage { name, text } => self.write_page(repo, &name, text)?,
+            MemoryEdit::WritePage { name, opened, text } => self.write_page(repo, &name, &opened, text)?,
             MemoryEdit::Share => self.shelf(repo).share(repo)?,
             MemoryEdit::Relearn => self.want_learning(repo)?,
             MemoryEdit::AddLesson { text } => {
@@ -59,7 +62,7 @@ impl Core {
         Shelf::open(&self.home, repo, &self.ledger.commons)
     }
 
-    fn write_page(&self, repo: &Repo, name: &str, text: String) -> Result<()> {
+    fn write_page(&self, repo: &Repo, name: &str, opened: &str, text: String) -> Result<()> {
         let mut shelf = self.shelf(repo);
         ensure!(
             Knowledge::is_page_name(name) || shelf.pages.contains_key(name),
@@ -71,6 +74,9 @@ impl Core {
             Refusal::new(format!("A page must have from 1 to {MAX_FILE_BYTES} bytes."))
                 .hint(format!("To remove one, delete its file in {}.", shelf.folder.display()))
         );
+        // A refresh may have come while the editor was open.
+        let present = shelf.pages.get(name).filter(|present| *present != opened);
+        let text = present.map(|present| overlay(opened, &text, present).page).unwrap_or(text);
         shelf.write_page(name, text)
     }
 

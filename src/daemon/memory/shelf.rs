@@ -2,7 +2,7 @@
 //!
 //! Beside the pages lies a record of them as they were learned, which is how a person's edits are known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -76,6 +76,23 @@ impl Shelf {
             .iter()
             .flat_map(|record| &record.pages)
             .map(|(name, lines)| (name, lines.join("\n") + "\n"))
+    }
+
+    /// Tells of a person's lines in the home's folder that the team's, which is read in its place, lacks.
+    pub fn shadowed_edits(&self, home: &Home, repo: &Repo) -> Option<String> {
+        let own = self.shared.then(|| Self::read(home.knowledge(&repo.git_dir), false))?;
+        let learned: Vec<_> = own.as_learned().map(|(_, text)| text).collect();
+        let known: BTreeSet<_> =
+            learned.iter().chain(self.pages.values()).flat_map(|text| text.lines()).collect();
+        let edited = own.pages.iter().filter(|(_, text)| text.lines().any(|line| !known.contains(line)));
+        let names: Vec<_> = edited.map(|(name, _)| name.as_str()).collect();
+        (!names.is_empty()).then(|| {
+            format!(
+                "Your edits to {} in {} are not used, since the team's pages are. Copy them over, or delete that folder.",
+                names.join(", "),
+                own.folder.display()
+            )
+        })
     }
 
     pub fn write_page(&mut self, name: &str, text: String) -> Result<()> {

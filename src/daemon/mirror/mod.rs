@@ -6,6 +6,8 @@
 mod rota;
 mod shelf;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, sleep_until};
@@ -17,6 +19,9 @@ use crate::api::Update;
 use crate::config::UserSettings;
 use crate::lifecycle::{FeatureId, Refusal};
 use crate::tracker::linear::{Linear, Mirror, Picture, Rejected, Throttled, Workflows};
+
+const LAST_PASS_PATIENCE: Duration = Duration::from_secs(30);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 struct Mirrors {
     handle: Handle,
@@ -45,6 +50,20 @@ pub async fn mirror_for_ever(handle: Handle) -> Result<(), Refusal> {
                 }
             }
         }
+    }
+}
+
+/// Until a cancelled feature's last pass, Linear shows its tasks as done, and a new feature would leave them
+/// out. So this waits for such passes, and gives the features for which it has waited in vain.
+pub async fn await_last_passes(handle: &Handle, key: &str) -> Result<Vec<FeatureId>, Refusal> {
+    let deadline = Instant::now() + LAST_PASS_PATIENCE;
+    loop {
+        let key = key.to_owned();
+        let behind = handle.ask(move |core| core.ended_but_unmirrored(&key)).await?;
+        if behind.is_empty() || Instant::now() >= deadline {
+            return Ok(behind);
+        }
+        tokio::time::sleep(BETWEEN_LOOKS).await;
     }
 }
 

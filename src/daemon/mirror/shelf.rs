@@ -68,6 +68,17 @@ impl Core {
         Ok(self.mirror_roll()?.into_iter().filter(|(id, it)| is_behind(id, it)).map(|(id, _)| id).collect())
     }
 
+    /// Those of them that are over, and were started from the issue `key`.
+    pub(super) fn ended_but_unmirrored(&self, key: &str) -> Result<Vec<FeatureId>, Refusal> {
+        let mut ended = Vec::new();
+        for id in self.mirrors_behind()? {
+            let feature = self.ledger.feature(id)?.feature;
+            let has_it = matches!(&feature.origin.tracked, Some(Tracked::Linear(it)) if it.key.eq_ignore_ascii_case(key));
+            ended.extend((has_it && feature.is_over()).then_some(id));
+        }
+        Ok(ended)
+    }
+
     /// `None` for a feature that is not mirrored.
     pub(super) fn mirror_subject(&self, id: FeatureId) -> Result<Option<Subject>, Refusal> {
         let is_enrolled = self.mirror_roll()?.contains_key(&id);

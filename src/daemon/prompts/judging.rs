@@ -3,7 +3,7 @@
 
 use super::briefing::{Briefing, DOCUMENT_BYTES};
 use crate::job::Material;
-use crate::lifecycle::markdown::{self, bullets, numbered};
+use crate::lifecycle::markdown::{self, bullets, code, numbered};
 use crate::lifecycle::payload::Review;
 use crate::lifecycle::*;
 
@@ -19,6 +19,11 @@ impl<'a> Briefing<'a> {
     pub(super) fn task_review(&mut self) {
         let Some(task) = self.feature.active_task() else { return };
         self.task(task);
+        let conflict = self.feature.effort.as_ref().and_then(Effort::conflict);
+        self.list(
+            "conflicted",
+            bullets(conflict.iter().flat_map(|(_, it)| &it.paths).map(|path| code(path))),
+        );
         self.judging(Role::ReviewTask, &self.feature.head);
     }
 

@@ -69,12 +69,14 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::LearningEnded { learned: Learned::Nothing } => {
             "Went on without learning the repository".to_owned()
         }
-        Fact::LearningEnded { learned: Learned::ByAnother } => "Another feature did the learning".to_owned(),
-        Fact::Claimed { .. } if feature.effort.as_ref()?.claim.is_none() => {
-            format!("You claimed task {}", task()?)
+        Fact::LearningEnded { learned: Learned::ByAnother } => {
+            "Left the learning to another feature".to_owned()
         }
-        Fact::Reserved { task } => format!("You reserved task {task}"),
-        Fact::ClaimEnded => format!("You gave task {} to an implementer", task()?),
+        Fact::Claimed { .. } if feature.effort.as_ref()?.claim.is_none() => {
+            format!("Task {} was claimed", task()?)
+        }
+        Fact::Reserved { task } => format!("Task {task} was reserved"),
+        Fact::ClaimEnded => format!("Task {} was given to an implementer", task()?),
         Fact::PhaseEntered { phase: Phase::Done } if feature.was_closed() => "Closed on the forge".to_owned(),
         Fact::PhaseEntered { phase: Phase::Done } => "Merged".to_owned(),
         Fact::PhaseEntered { phase } if *phase != Phase::Published => format!("Began {phase}"),
@@ -110,7 +112,7 @@ fn describe(fact: &Fact, feature: &Feature) -> Option<String> {
         Fact::TasksAdded { tasks, source } if !matches!(source, TaskSource::Plan | TaskSource::Request) => {
             format!("Added {}", listed(tasks.iter().map(|task| format!("{} ({})", task.id, task.title))))
         }
-        Fact::TaskEdited { spec } => format!("You edited task {}", spec.id),
+        Fact::TaskEdited { spec } => format!("Task {} was edited", spec.id),
         Fact::TasksDropped { tasks } if !tasks.is_empty() => format!("You dropped {}", listed(tasks)),
         Fact::TaskReopened { task } => format!("Task {task} is reopened: later work broke its check"),
         Fact::RefactorWanted { request } => format!("You asked for a refactoring: {request}"),

@@ -82,7 +82,9 @@ fn at_gate(gate: Gate, feature: &Feature, forecast: Option<Forecast>) -> (String
             )
         }
         (Gate::Paths, _) => guarded(feature),
-        (Gate::Plan, _) => ("Approve the plan".to_owned(), join([current, open_critique(feature)])),
+        (Gate::Plan, _) => {
+            ("Approve the plan".to_owned(), join([current, added_tasks(feature), open_critique(feature)]))
+        }
         (Gate::Inquiry, _) => ("Approve the brief".to_owned(), current),
         _ => (format!("Approve the {gate}"), current),
     };
@@ -98,6 +100,13 @@ fn commits(feature: &Feature) -> String {
         (*made != landing.parent).then(|| format!("{} {}", made.commit.short(), task.spec.title))
     });
     markdown::bullets(adopted.chain(own))
+}
+
+fn added_tasks(feature: &Feature) -> String {
+    let added =
+        feature.graph.iter().filter(|task| task.source.is_a_persons() && task.state == TaskState::Pending);
+    let lines = added.map(|task| format!("{}: {}", task.spec.id, task.spec.title));
+    section("Also to be done, added by you or your own agent", markdown::bullets(lines))
 }
 
 fn open_critique(feature: &Feature) -> String {

@@ -130,7 +130,14 @@ pub fn last_setback(effort: &Effort) -> Option<String> {
             bullets(paths.iter().map(|path| code(path))),
             "Either they do not test the change, or no check runs them. Mend that. If they are meant to pass there, leave them, and say why in `decisions`.".to_owned(),
         ]),
-        Setback::Conflict { conflict: found, .. } => conflict(found),
+        Setback::Conflict { commit, conflict: found } => join([
+            conflict(found),
+            format!(
+                "A file that is binary, or that one side deleted, has no markers and holds only one side's work. \
+                 `git show {}:PATH` gives this task's version, and `git show HEAD:PATH` the other.",
+                commit.short()
+            ),
+        ]),
         Setback::Markers { paths } => join([setback.headline(), bullets(paths.iter().map(|path| code(path)))]),
         Setback::Review { .. } => join([
             "The reviewer asked for changes.".to_owned(),

@@ -21,6 +21,8 @@ impl Draft {
     /// are no answer to an inbox item.
     fn take_proposals(&mut self, edits: Vec<TaskEdit>) -> Result<(), Refusal> {
         self.refuse_if_closed()?;
+        // It comes back as a new item, so that nobody approves what they have not read.
+        self.withdraw_items(|need| *need == Need::Gate { gate: Gate::Plan });
         let (mut added, mut others) = (vec![], vec![]);
         for edit in edits {
             self.refuse_less_work(&edit)?;

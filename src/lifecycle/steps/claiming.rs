@@ -76,6 +76,11 @@ impl Draft {
 
     pub fn hand_in(&mut self, task: &TaskId, summary: String) -> Result<(), Refusal> {
         check_words(&summary).map_err(|refusal| refusal.hint("Say in a few lines what changed, and why."))?;
+        if matches!(self.task(task)?.state, TaskState::Done { .. }) {
+            return Err(
+                Refusal::new(format!("Task `{task}` is done already.")).hint("Nothing more is needed.")
+            );
+        }
         if self.is_reserved(self.task(task)?) {
             return Err(Refusal::new(format!("Task `{task}` is reserved, and has no worktree yet."))
                 .hint(format!("Run `cogway tasks {}` to see what it waits for.", self.id())));

@@ -83,9 +83,13 @@ impl Draft {
                 Fact::RefactorPlanned { plan: Arc::new(plan) }
             }
             Submission::Plan(part) if self.documents.awaits_part() => {
-                Fact::PlanExtended { part: Arc::new(part) }
+                let tasks = self.with_free_ids(&part.tasks, |_| true);
+                Fact::PlanExtended { part: Arc::new(Plan { tasks, ..part }) }
             }
-            Submission::Plan(plan) => Fact::Planned { plan: Arc::new(plan) },
+            Submission::Plan(plan) => {
+                let tasks = self.with_free_ids(&plan.tasks, |task| task.source.is_a_persons());
+                Fact::Planned { plan: Arc::new(Plan { tasks, ..plan }) }
+            }
             Submission::Description(description) => Fact::Described { description: Arc::new(description) },
         };
         self.emit(fact);

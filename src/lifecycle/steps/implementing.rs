@@ -75,7 +75,7 @@ impl Draft {
         let planned_more = !handoff.new_tasks.is_empty();
         if planned_more {
             self.emit(Fact::TasksAdded {
-                tasks: self.with_free_ids(&handoff.new_tasks),
+                tasks: self.with_free_ids(&handoff.new_tasks, |_| true),
                 source: TaskSource::Agent,
             });
         }
@@ -96,12 +96,13 @@ impl Draft {
         }
     }
 
-    /// Another lane, or a person, may have taken an id since the agent's job began.
-    fn with_free_ids(&self, tasks: &[TaskSpec]) -> Vec<TaskSpec> {
+    /// Another lane, or a person, may have taken an id since the agent's job began. Only the ids of the tasks
+    /// that `stay` are taken.
+    pub fn with_free_ids(&self, tasks: &[TaskSpec], stay: impl Fn(&Task) -> bool) -> Vec<TaskSpec> {
         let is_new = |id: &TaskId| tasks.iter().any(|task| task.id == *id);
         let is_free = |id: &TaskId| self.graph.get(id).is_none() && !is_new(id);
         let rename = |id: &TaskId| match self.graph.get(id) {
-            Some(_) if is_new(id) => {
+            Some(other) if is_new(id) && stay(other) => {
                 (2..).map(|n| TaskId(format!("{id}~{n}"))).find(is_free).unwrap_or(id.clone())
             }
             _ => id.clone(),

@@ -52,6 +52,12 @@ pub fn import(text: &str, name: &str, chosen: Option<&str>) -> Result<Brought, R
     let rows = export.rows([root].into_iter().chain(below.iter().map(|(line, _)| *line)))?;
 
     let mut warnings = Vec::new();
+    if epic.is_epic() && below.is_empty() {
+        warnings.push(format!(
+            "No issue has a `{PARENT}` edge to {}, so none is imported and cogway makes its own plan.",
+            epic.id
+        ));
+    }
     let outline = Outline {
         key: epic.id.clone(),
         criteria: criteria(epic.acceptance_criteria.as_deref().unwrap_or_default()),

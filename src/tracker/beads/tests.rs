@@ -148,3 +148,14 @@ fn an_export_keeps_to_what_beads_will_take() {
     assert_eq!(targets(&rows[4]), ["d-e", "d-a"], "a task cannot wait for an epic");
     assert_eq!((rows[4]["title"].as_str().unwrap().len(), &rows[4]["priority"]), (500, &json!(4)));
 }
+
+#[test]
+fn a_group_that_is_blocked_by_its_own_member_makes_no_cycle() {
+    let brought = read(&["e epic open", "g task open ^e <a", "a task open ^g", "b task open ^e <a"]);
+    assert_eq!(outline(&brought), ["g", "a ^g", "b <a"]);
+}
+
+#[test]
+fn an_epic_with_no_members_says_so() {
+    assert!(read(&["e epic open", "e.1 task open"]).warnings[0].contains("none is imported"));
+}

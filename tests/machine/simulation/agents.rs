@@ -46,6 +46,13 @@ impl World {
             return exited(1);
         }
         submitted(match role {
+            Role::Learn if self.rng.bool() => {
+                let condensed = vec![Condensed { lessons: vec![1], text: None }];
+                Submission::Knowledge(Knowledge {
+                    documents: [("index".into(), "Index.".into())].into(),
+                    condensed,
+                })
+            }
             Role::Inquire => Submission::Inquiry(inquiry(self.rng.u8(0..3) == 0)),
             Role::Plan => Submission::Plan(self.agent_plan(spec)),
             Role::Implement => Submission::Work(self.agent_handoff(spec)),

@@ -78,7 +78,9 @@ impl World {
     fn any_amendment(&mut self) -> Input {
         let (one, other, words) = (self.any_task(), self.any_task(), self.words());
         let edit = |edit| Input::EditTasks(vec![edit]);
-        match self.rng.u8(0..12) {
+        match self.rng.u8(0..13) {
+            // A planner may choose the same id.
+            12 => Input::ProposeTasks(vec![TaskEdit::Add(task("t1"))]),
             0 => edit(TaskEdit::Add(TaskSpec { after: vec![one], ..task("") })),
             1 => edit(TaskEdit::Add(TaskSpec { parent: Some(one), ..task("") })),
             2 => edit(TaskEdit::Replace(TaskSpec { body: words, ..task(&one.0) })),

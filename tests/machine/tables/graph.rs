@@ -103,3 +103,13 @@ fn nobody_is_made_to_build_what_a_person_has_dropped() {
     assert!(!script.input(edit(TaskEdit::Drop("b".into()))).run().contains("together"));
     assert!(script.document("evidence").contains("`together` was replaced or taken away"));
 }
+
+#[test]
+fn a_planner_gives_way_on_an_id_that_was_taken_while_it_worked() {
+    let mut script = Script::standard(|_| {});
+    script.reach("plan").input(edit(TaskEdit::Add(task("t1"))));
+    assert_eq!(
+        order(script.end(submitted(Submission::Plan(plan(vec![task("t1"), task("t2")]))))),
+        "t1~2 t2 t1"
+    );
+}

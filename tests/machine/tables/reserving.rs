@@ -41,3 +41,14 @@ fn an_agent_neither_drops_nor_regroups_a_task() {
         assert!(script.refusal(Input::ProposeTasks(vec![edit])).starts_with("Only a person"));
     }
 }
+
+#[test]
+fn an_approval_of_the_plan_as_it_was_does_not_pass_an_agents_change_to_it() {
+    let mut script = Script::standard(|settings| settings.gates = [Gate::Plan].into());
+    script.run();
+    let item = script.feature.inbox.iter().next().unwrap().number;
+    let changed = TaskSpec { check: Some("unread".into()), ..task("t1") };
+    script.input(Input::ProposeTasks(vec![TaskEdit::Replace(changed)]));
+    assert!(decide(&script.feature, Input::Reply { item, reply: Reply::Approve }, script.now).is_err());
+    assert_eq!(*script.need(), Need::Gate { gate: Gate::Plan });
+}

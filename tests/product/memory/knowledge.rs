@@ -148,3 +148,33 @@ fn a_learner_that_fails_blocks_nothing_and_is_not_paid_for_by_the_next_feature()
     assert!(world.prompts(&fourth, "learn").is_empty());
     assert_lacks(&world.prompts(&fourth, "plan")[0], "The index.");
 }
+
+#[test]
+fn features_that_wait_for_a_failing_learner_do_not_each_try_again() {
+    let world = World::new();
+    world.agent("learn() { hold learning; exit 1; }");
+    let first = world.start(&["First"]);
+    world.reached("learning");
+    let others = ["Second", "Third"].map(|request| world.start(&[request]));
+    world.release("learning");
+    for feature in &others {
+        world.item(feature, "gate");
+        assert!(world.prompts(feature, "learn").is_empty());
+    }
+    world.item(&first, "gate");
+    assert_eq!(world.prompts(&first, "learn").len(), 2);
+}
+
+#[test]
+fn an_edit_is_laid_over_what_changed_while_the_editor_was_open() {
+    let mut world = World::new();
+    learner(&world, json!({"index": "One.\nTwo.\nThree.\n"}));
+    plan_a_feature(&world, "First");
+    let editor = format!("echo Four. >>{:?}; sed -i.bak s/One/Mine/ \"$1\"", folder(&world).join("index.md"));
+    world.script("bin/editor", &editor);
+    world.env.insert("EDITOR".into(), "editor".into());
+    assert_eq!(world.run(&["knowledge", "edit", "index"]).ok(), "Mine.\nTwo.\nThree.\nFour.\n");
+
+    world.commit(".cogway/knowledge/index.md", "The team's.\n");
+    assert_has(&world.run(&["knowledge"]).ok(), "Your edits to index in");
+}

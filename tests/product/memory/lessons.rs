@@ -161,3 +161,16 @@ fn a_discarded_attempts_lessons_do_not_come_back_after_a_rewind() {
     world.published(&feature);
     assert_lacks(&world.prompts(&feature, "implement")[1], "discarded trick");
 }
+
+#[test]
+fn lessons_that_differ_in_one_word_are_both_kept_and_a_cancelled_try_tells_no_researcher() {
+    let world = World::new();
+    let lessons = ["Files are named before the build has run.", "Files are named after the build has run."];
+    world.agent(&teaching(&lessons));
+    let first = quick(&world, "Name the files");
+    assert_eq!(texts(&world), lessons);
+    world.run(&["cancel", &first]).ok();
+    let second = plan_a_feature(&world, "Name the files");
+    assert_has(&world.prompts(&second, "plan")[0], lessons[0]);
+    assert_lacks(&world.prompts(&second, "research")[0], "Files are named");
+}

@@ -235,3 +235,16 @@ fn what_cannot_be_read_is_refused_and_makes_no_feature() {
     }
     assert_eq!(world.json(&["list"]), json!([]));
 }
+
+#[test]
+fn an_issue_that_is_cancelled_and_started_again_at_once_has_all_of_its_tasks() {
+    let (mock, world) = with_linear();
+    mock.lock().add("ENG-2", "One", Some("ENG-1"), "Todo")["priority"] = json!(1);
+    mock.lock().add("ENG-3", "Two", Some("ENG-1"), "Todo");
+    world.agent(r#"implement() { [ "$COGWAY_TASK" = ENG-2 ] || hold second; edit; finish; }"#);
+    let first = world.start(&["--auto", "--issue", "ENG-1"]);
+    await_board(&mock, &["Export: Doing", "Export > One: Done", "Export > Two: Doing"]);
+    world.run(&["cancel", &first]).ok();
+    let second = world.json(&["new", "--auto", "--issue", "ENG-1"]);
+    assert_eq!(each(&second["tasks"], "id"), ["ENG-2", "ENG-3"]);
+}

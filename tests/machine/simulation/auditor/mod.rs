@@ -88,6 +88,9 @@ impl Auditor {
         let tasks: BTreeSet<_> = feature.efforts().map(|effort| &effort.task).collect();
         assert_eq!(tasks.len(), feature.efforts().count(), "One writer: a task is in two worktrees.");
 
+        let ids: BTreeSet<_> = feature.graph.iter().map(|task| &task.spec.id).collect();
+        assert_eq!(ids.len(), feature.graph.iter().count(), "Progress: two tasks have one id.");
+
         let at_rest = feature.is_over() || (feature.phase == Phase::Published && !feature.merging);
         assert!(at_rest || feature.status() != Status::Idle, "Progress: nothing runs, and nobody is asked.");
         let has_task = feature.effort.is_some() || feature.is_over();
