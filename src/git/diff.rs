@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Repository;
 use super::command::{Call, Git, records};
+use super::{Repository, library};
 use crate::lifecycle::{DiffStat, Oid};
 
 const PATCH: &[&str] = &["--patch", "--find-renames"];
@@ -27,9 +27,8 @@ impl Repository {
         self.git.compare(from, to, PATCH).output_to(file).run().await
     }
 
-    /// A rename counts under both names.
     pub async fn changed(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
-        self.git.compare(from, to, &["-z", "--name-only"]).list().await
+        self.git.changed(from, to).await
     }
 
     /// The paths that a merge of two commits would conflict in. Always none with a git older than 2.38.
@@ -61,6 +60,14 @@ impl Repository {
 }
 
 impl Git {
+    /// A rename counts under both names.
+    pub async fn changed(&self, from: &Oid, to: &Oid) -> Result<Vec<String>> {
+        match self.read(|repository| library::changed(repository, from, to)) {
+            Some(paths) => Ok(paths),
+            None => self.compare(from, to, &["-z", "--name-only"]).list().await,
+        }
+    }
+
     pub fn compare(&self, from: &Oid, to: &Oid, options: &[&str]) -> Call<'_> {
         self.call(["diff-tree", "-r", "--ignore-submodules=none"]).args(options).args([
             "--end-of-options",

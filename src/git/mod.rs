@@ -14,6 +14,7 @@ mod failure;
 mod history;
 mod inspect;
 mod landing;
+mod library;
 mod lock;
 mod objects;
 mod remotes;

@@ -1,10 +1,9 @@
 //! Cheap questions about refs, commits and settings.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 
 use super::command::Git;
+use super::library;
 use crate::lifecycle::{Oid, Revision};
 
 /// Whether git would let a branch have this name.
@@ -26,14 +25,10 @@ pub fn tracking_ref(remote: &str, branch: &str) -> String {
 impl Git {
     /// The commit that a full ref name or a commit's name leads to, with any suffix such as `^`.
     pub async fn find(&self, name: &str) -> Result<Option<Revision>> {
-        if let Some(git_dir) = self.git_dir() {
-            match find_in_process(git_dir, name) {
-                Ok(revision) => return Ok(revision),
-                // libgit2 cannot open reftable and SHA-256 repositories.
-                Err(error) => tracing::trace!(%error, name, "asking the git program instead"),
-            }
+        match self.read(|repository| library::find(repository, name)) {
+            Some(revision) => Ok(revision),
+            None => self.find_with_program(name).await,
         }
-        self.find_with_program(name).await
     }
 
     /// Understands all that a person may type.
@@ -68,17 +63,6 @@ impl Git {
     pub async fn swap_ref(&self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
         self.call(["update-ref", "-m", "cogway", name, &new.0, old.map_or("", |old| &old.0)]).run().await
     }
-}
-
-fn find_in_process(git_dir: &Path, name: &str) -> Result<Option<Revision>, git2::Error> {
-    let repository = git2::Repository::open(git_dir)?;
-    let commit = match repository.revparse_single(name) {
-        Err(error) if error.code() == git2::ErrorCode::NotFound && name.starts_with("refs/") => {
-            return Ok(None);
-        }
-        object => object?.peel_to_commit()?,
-    };
-    Ok(Some(Revision { commit: Oid(commit.id().to_string()), tree: Oid(commit.tree_id().to_string()) }))
 }
 
 pub fn is_empty_tree(tree: &Oid) -> bool {

@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use rustix::process::{self as system, Pid, Signal, WaitOptions};
+use rustix::process::{self as system, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::signal::unix::{self, SignalKind};
 
@@ -91,6 +91,11 @@ pub(super) fn collect_orphans(processes: &[Process]) {
             tracing::debug!(%pid, %error, "could not collect an orphan");
         }
     }
+}
+
+pub(super) fn has_children() -> bool {
+    let only_looking = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    !matches!(system::waitid(WaitId::All, only_looking), Err(rustix::io::Errno::CHILD))
 }
 
 /// This process's session, if it is the leader. Every other member then descends from it.

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, getpid, kill_process_group};
 
-use super::child::collect_orphans;
+use super::child::{collect_orphans, has_children};
 use super::mark::{DETACHED, JOB_MARK, SESSION_MARK, resolved};
 use super::platform::{self, Identity, Process};
 use crate::lifecycle::Refusal;
@@ -21,12 +21,16 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Asks the job's processes to end, kills those that have not after `grace`, and says how many there
-/// were. With none left it costs one reading of the process table.
+/// were.
 ///
 /// Where orphans are adopted, no descendant escapes. Elsewhere one does if it has dropped its mark,
 /// lost its parent and left for a session whose leader is not the job's. What a job had a service
 /// start for it, such as a container, is no descendant and is not found.
 pub async fn sweep(job_dir: &Path, grace: Duration) -> Result<usize> {
+    // Reading the process table takes longer than many a job.
+    if platform::current().adopts_orphans() && !has_children() {
+        return Ok(0);
+    }
     end_all(Sweep { owns_descendants: true, ..Sweep::of(job_dir) }, grace, 1).await
 }
 

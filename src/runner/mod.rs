@@ -146,11 +146,15 @@ impl Job {
     }
 
     async fn conclude(&mut self, ending: Ending, swept: Result<usize>) -> Outcome {
-        if let Err(error) = swept {
-            let worktree = Left::Unsettled { error: format!("{error:#}") };
-            return Outcome { ending: failure(error), worktree };
-        }
-        let left = self.settle(&ending).await;
+        let left = match (swept, &ending) {
+            (Err(error), _) => {
+                let worktree = Left::Unsettled { error: format!("{error:#}") };
+                return Outcome { ending: failure(error), worktree };
+            }
+            // A commit ends with a checkpoint, and its hooks have left nothing running.
+            (Ok(0), Ending::Committed { commit, .. }) => Ok(Left::At((&commit.revision).into())),
+            (Ok(_), _) => self.settle(&ending).await,
+        };
         Outcome {
             ending,
             worktree: left.unwrap_or_else(|error| Left::Unsettled { error: format!("{error:#}") }),

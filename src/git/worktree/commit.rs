@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::status::Status;
 use super::{Opened, Worktree};
 use crate::git::command::Call;
 use crate::git::failure::signing_timed_out;
@@ -34,9 +35,11 @@ impl Worktree {
         hook_timeout: Duration,
     ) -> Result<Committing> {
         let opened = self.open()?;
-        let mut work = opened.checkpoint().await?;
+        let status = Status::read(&opened.git).await?;
+        let mut work = opened.position(&status).await?;
+        opened.save(&status, &work).await?;
         opened.stage_on(parent, &work).await?;
-        let left_out = opened.left_out_of_commit(&parent.commit).await?;
+        let left_out = opened.left_out_of_commit(&parent.commit, status).await?;
         if !left_out.is_empty() {
             opened.checkpoint().await?;
             return Ok(Committing::Rejected { output: left_out.join("\n") });
@@ -44,18 +47,20 @@ impl Worktree {
         work.head = parent.commit.clone();
 
         let mut rejection = None;
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
             if work.tree == parent.tree {
                 break;
             }
-            opened.stage_on(parent, &work).await?;
+            if round > 0 {
+                opened.stage_on(parent, &work).await?;
+            }
             rejection = opened.try_commit(&work.tree, message, hook_timeout).await?;
             let offered = std::mem::replace(&mut work, opened.checkpoint().await?);
             let head = opened.git.revision(&work.head.0).await?;
             match rejection {
                 None if head.tree == work.tree && head.tree != parent.tree => {
-                    let changed = opened.git.compare(&parent.tree, &head.tree, &["-z", "--name-only"]);
-                    return Ok(Committing::Made(Commit { revision: head, changed: changed.list().await? }));
+                    let changed = opened.git.changed(&parent.tree, &head.tree).await?;
+                    return Ok(Committing::Made(Commit { revision: head, changed }));
                 }
                 Some(_) if work.tree == offered.tree => break,
                 _ => {}
@@ -87,7 +92,7 @@ impl Opened<'_> {
 
     /// Commits the index. Gives the hooks' output if they reject it.
     async fn try_commit(&self, tree: &Oid, message: &str, hook_timeout: Duration) -> Result<Option<String>> {
-        let signs = self.git.signs_commits().await?;
+        let signs = self.may_set("gpgsign") && self.git.signs_commits().await?;
         let only_signs = signs && !self.has_commit_hooks().await?;
         let signing_timeout = SIGNING_TIMEOUT.min(hook_timeout);
         let finished = self

@@ -37,7 +37,7 @@ impl Worktree {
         let top = real_path(&self.place.path);
         let hooks = opened.hooks_setting().await?.map(|folder| real_path(&top.join(folder)));
         let hooks = hooks.as_ref().and_then(|folder| folder.strip_prefix(&top).ok());
-        let mut paths = opened.git.compare(since, now, &["-z", "--name-only"]).list().await?;
+        let mut paths = opened.git.changed(since, now).await?;
         paths.retain(|path| {
             let path = Path::new(path);
             // As a link, `.claude` could lead to any settings.

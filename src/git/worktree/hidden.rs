@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use git2::{IndexEntryExtendedFlag, IndexEntryFlag};
 
 use super::{Opened, Worktree};
 use crate::git::command::records;
@@ -57,6 +58,13 @@ impl Worktree {
 impl Opened<'_> {
     /// But for those that a sparse checkout leaves out.
     async fn hidden(&self) -> Result<Vec<Vec<u8>>> {
+        let is_flagged = |entry: &git2::IndexEntry| {
+            entry.flags & IndexEntryFlag::VALID.bits() != 0
+                || entry.flags_extended & IndexEntryExtendedFlag::SKIP_WORKTREE.bits() != 0
+        };
+        if !self.git.index_may_have(is_flagged) {
+            return Ok(Vec::new());
+        }
         let listing = self.git.call(["ls-files", "-v", "-z"]).bytes().await?;
         let is_sparse = self.git_dir.join("info/sparse-checkout").exists();
         let is_there = |path: &[u8]| self.place.path.join(OsStr::from_bytes(path)).symlink_metadata().is_ok();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,6 @@ const RECORD: &str = "hooks.json";
 const SETTING: &str = "core.hooksPath";
 /// The setting may name any folder, however large.
 const MAX_ENTRIES: usize = 1000;
-const SYSTEM_SETTINGS: [&str; 3] =
-    ["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -80,33 +78,10 @@ impl Worktree {
 
 impl Opened<'_> {
     pub(super) async fn hooks_setting(&self) -> Result<Option<String>> {
-        if !self.may_set_hooks() {
+        if !self.may_set("hookspath") {
             return Ok(None);
         }
         self.git.call(["config", "--type=path", "--get", SETTING]).with_hooks().optional().await
-    }
-
-    /// Saves a process in the usual case. libgit2 would read this process's home and not the job's.
-    fn may_set_hooks(&self) -> bool {
-        let env = &self.repository.env;
-        let redirects =
-            ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"];
-        let under = |name, file: &str| env.get(name).map(|folder| Path::new(folder).join(file));
-        let own = [self.place.repo.git_dir.join("config"), self.git_dir.join("config.worktree")];
-        let users = [
-            under("HOME", ".gitconfig"),
-            under("HOME", ".config/git/config"),
-            under("XDG_CONFIG_HOME", "git/config"),
-        ];
-        let mut files =
-            own.into_iter().chain(users.into_iter().flatten()).chain(SYSTEM_SETTINGS.map(PathBuf::from));
-        redirects.iter().any(|name| env.get(name).is_some())
-            || files.any(|file| match fs::read_to_string(file) {
-                Ok(text) => {
-                    ["hookspath", "include"].iter().any(|word| text.to_ascii_lowercase().contains(word))
-                }
-                Err(error) => error.kind() != ErrorKind::NotFound,
-            })
     }
 
     fn hooks(&self, setting: Option<&str>) -> Result<BTreeMap<String, Hook>> {

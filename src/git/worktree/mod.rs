@@ -20,6 +20,7 @@ mod push;
 mod remove;
 mod replay;
 mod restore;
+mod settings;
 mod status;
 
 use std::ffi::OsStr;

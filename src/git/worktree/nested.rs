@@ -13,10 +13,15 @@ use crate::lifecycle::Oid;
 
 impl Opened<'_> {
     /// What a commit of the index on `parent` would leave out, and how the implementer can mend each.
-    pub(super) async fn left_out_of_commit(&self, parent: &Oid) -> Result<Vec<String>> {
-        let mut complaints = self.left_in_submodules(parent).await?;
+    pub(super) async fn left_out_of_commit(&self, parent: &Oid, mut status: Status) -> Result<Vec<String>> {
+        let submodules = submodules(&self.git, Path::new("")).await?;
+        let mut complaints = Vec::new();
+        if !submodules.is_empty() {
+            complaints = self.left_in_submodules(submodules, parent).await?;
+            status = Status::read(&self.git).await?;
+        }
         let excluded = self.excluded();
-        for entry in Status::read(&self.git).await?.entries {
+        for entry in status.entries {
             if entry.change == Change::NestedRepository && !excluded.covers(&entry.path) {
                 let folder = entry.path.components().as_path().display();
                 complaints.push(format!(
@@ -29,9 +34,9 @@ impl Opened<'_> {
     }
 
     /// Also unstages the repositories that `git add` took for submodules, so that they show as untracked.
-    async fn left_in_submodules(&self, parent: &Oid) -> Result<Vec<String>> {
+    async fn left_in_submodules(&self, submodules: Vec<PathBuf>, parent: &Oid) -> Result<Vec<String>> {
         let mut complaints = Vec::new();
-        for path in submodules(&self.git, Path::new("")).await? {
+        for path in submodules {
             let staged = self.git.call(["diff-index", "--cached", "--name-status", &parent.0]);
             let staged = staged.paths([&path]).text().await?;
             if staged.contains("A\t") && !self.is_declared(&path).await? {
@@ -60,6 +65,9 @@ impl Opened<'_> {
 }
 
 pub async fn submodules(git: &Git, prefix: &Path) -> Result<Vec<PathBuf>> {
+    if !git.index_may_have(|entry| entry.mode == u32::from(git2::FileMode::Commit)) {
+        return Ok(Vec::new());
+    }
     let index = git.call(["ls-files", "-z", "--stage"]).bytes().await?;
     Ok(records(&index)
         .filter(|record| record.starts_with(b"160000 "))
