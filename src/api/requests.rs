@@ -36,6 +36,8 @@ requests! {
     /// Finds a feature by its id, or by a unique prefix of its slug.
     Find find(name: String) -> FeatureId;
     Show show(feature: FeatureId) -> FeatureView;
+    /// As `show`, but of a large feature only what is near the work at hand.
+    Glance glance(feature: FeatureId) -> FeatureView;
     /// One of `FeatureView::documents`, in Markdown.
     Document document(feature: FeatureId, name: String) -> String;
     /// The change of one task, or of the whole feature as far as its last checkpoint.

@@ -41,6 +41,8 @@ pub struct Shared {
 pub enum Update {
     /// Comes first, and again if the subscriber has fallen behind.
     Everything(Overview),
+    /// For a watching subscriber, features that ended long ago are not in `Everything`, and follow in batches.
+    Archive(Vec<FeatureSummary>),
     /// A feature has changed. If it has new inbox items, they came just before.
     Feature(Box<FeatureSummary>),
     Shared(Shared),
@@ -176,6 +178,9 @@ pub struct FeatureView {
     pub scaffolding: bool,
     /// The names of the documents that exist so far.
     pub documents: Vec<String>,
+    /// Only in a glance: the lists below lack what is far from the work at hand.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     pub tasks: Vec<TaskView>,
     pub jobs: Vec<JobView>,
     /// Oldest first. A run's whole output is its job's transcript.

@@ -1,6 +1,7 @@
 //! What subscribers have been shown, and telling them what has changed.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -50,11 +51,25 @@ impl Board {
 
 impl Core {
     pub fn overview(&self) -> Result<Overview, Refusal> {
-        Ok(Overview {
-            features: self.ledger.summaries.keys().filter_map(|&id| self.summary(id)).collect(),
+        Ok(self.overview_with(usize::MAX)?.0)
+    }
+
+    /// An overview with only the latest of the features that are over. Gives the others too, oldest first.
+    pub fn overview_with(&self, latest: usize) -> Result<(Overview, Vec<FeatureId>), Refusal> {
+        let (mut over, going): (Vec<_>, Vec<_>) = self.ledger.summaries.values().partition(|it| it.is_over());
+        over.sort_by_key(|summary| (summary.updated_at, Reverse(summary.id)));
+        let recent = over.split_off(over.len().saturating_sub(latest));
+        let shown: BTreeSet<_> = going.iter().chain(&recent).map(|summary| summary.id).collect();
+        let overview = Overview {
+            features: self.summaries(shown),
             shared: Shared { quiet: self.is_quiet(), ..self.board.shared.clone() },
             last_watched: self.ledger.store.mark(LAST_WATCHED)?,
-        })
+        };
+        Ok((overview, over.iter().map(|summary| summary.id).collect()))
+    }
+
+    pub fn summaries(&self, features: impl IntoIterator<Item = FeatureId>) -> Vec<FeatureSummary> {
+        features.into_iter().filter_map(|id| self.summary(id)).collect()
     }
 
     /// The feature's own summary, with what only the scheduler and the runners know.
@@ -82,7 +97,7 @@ impl Core {
                 self.board.send(Update::Shared(shared));
             }
         }
-        for summary in touched.into_iter().filter_map(|id| self.summary(id)).collect::<Vec<_>>() {
+        for summary in self.summaries(touched) {
             let before = match self.ledger.live_one(summary.id) {
                 Some(_) => self.board.shown.insert(summary.id, summary.clone()),
                 None => self.board.shown.remove(&summary.id),

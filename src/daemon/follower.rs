@@ -43,7 +43,7 @@ pub async fn follow_for_ever(handle: Handle) -> Result<(), Refusal> {
     let mut rota = Rota::default();
     loop {
         let (overview, mut updates) =
-            handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
+            handle.ask(|core| Ok((core.overview_with(0)?.0, core.board.subscribe()))).await?;
         overview.features.iter().for_each(|feature| rota.note(feature, Instant::now()));
         loop {
             let next = rota.next();

@@ -42,7 +42,7 @@ impl Foresight {
     /// Looks again whenever a feature gains a commit or ends, and now and then for what the user has moved.
     pub async fn look_for_ever(self) -> Result<(), Refusal> {
         let (overview, mut updates) =
-            self.handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
+            self.handle.ask(|core| Ok((core.overview_with(0)?.0, core.board.subscribe()))).await?;
         let in_flight = overview.features.into_iter().filter(is_in_flight);
         let mut heads: BTreeMap<_, _> = in_flight.map(|feature| (feature.id, feature.head)).collect();
         let mut rounds = interval(BETWEEN_ROUNDS);

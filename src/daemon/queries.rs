@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::core::Core;
+use super::views::Extent;
 use super::{specs, views};
 use crate::agent;
 use crate::api::{FeatureSummary, FeatureView, History, Rule, Workbench};
@@ -38,14 +39,17 @@ impl Core {
     }
 
     pub fn show(&self, id: FeatureId) -> Result<FeatureView, Refusal> {
-        Ok(views::feature(&self.ledger.feature(id)?.feature, self.current_summary(id)?))
+        self.view(id, Extent::Whole)
+    }
+
+    pub fn view(&self, id: FeatureId, extent: Extent) -> Result<FeatureView, Refusal> {
+        Ok(views::feature(&self.ledger.feature(id)?.feature, self.current_summary(id)?, extent))
     }
 
     pub fn document(&self, id: FeatureId, name: &str) -> Result<String, Refusal> {
         let feature = self.ledger.feature(id)?.feature;
         feature.document(name).ok_or_else(|| {
-            let there: Vec<_> =
-                markdown::DOCUMENTS.iter().copied().filter(|name| feature.document(name).is_some()).collect();
+            let there: Vec<_> = feature.document_names().collect();
             Refusal::new(format!("Feature {id} has no document `{name}`."))
                 .hint(format!("It has: {}.", there.join(", ")))
         })

@@ -9,10 +9,12 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::broadcast::error::RecvError;
+use tokio::time::{Instant, sleep_until};
 
 use super::board::LAST_WATCHED;
 use super::core::{Core, Handle};
 use super::foresight::Foresight;
+use super::views::Extent;
 use super::{doctor, follower, intake, stats, survey};
 use crate::api::wire::{Connection, Envelope, Greeting};
 use crate::api::{Created, Diff, Request, Update};
@@ -25,6 +27,9 @@ use crate::process::{self, Environment};
 const MAX_DIFF_BYTES: usize = 32 << 20;
 /// Accepting fails when there are no file descriptors left, and trying again at once would spin.
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
+/// More features than a screen holds, and few enough that taking them in delays no key.
+const ARCHIVE_BATCH: usize = 200;
+const BETWEEN_BATCHES: Duration = Duration::from_millis(25);
 
 #[derive(Clone)]
 pub struct Server {
@@ -99,6 +104,7 @@ impl Server {
             Request::Overview {} => self.ask(|core| core.overview()).await,
             Request::Find { name } => self.ask(move |core| core.find(&name)).await,
             Request::Show { feature } => self.ask(move |core| core.show(feature)).await,
+            Request::Glance { feature } => self.ask(move |core| core.view(feature, Extent::Glance)).await,
             Request::Tracked { feature } => {
                 self.ask(move |core| Ok(core.ledger.feature(feature)?.feature.origin.tracked.clone())).await
             }
@@ -164,20 +170,28 @@ impl Server {
             let foresight = self.foresight.clone();
             tokio::spawn(async move { foresight.look().await });
         }
-        let streamed = self.stream_updates(&mut connection).await;
+        let streamed = self.stream_updates(&mut connection, watching).await;
         if watching {
             self.handle.ask(|core| Ok(core.ledger.store.set_mark(LAST_WATCHED, &Timestamp::now())?)).await?;
         }
         streamed
     }
 
-    async fn stream_updates(&self, connection: &mut Connection) -> Result<()> {
+    async fn stream_updates(&self, connection: &mut Connection, watching: bool) -> Result<()> {
+        let at_once = if watching { ARCHIVE_BATCH } else { usize::MAX };
         loop {
-            let (overview, mut updates) =
-                self.handle.ask(|core| Ok((core.overview()?, core.board.subscribe()))).await?;
+            let begin = move |core: &mut Core| Ok((core.overview_with(at_once)?, core.board.subscribe()));
+            let ((overview, mut archive), mut updates) = self.handle.ask(begin).await?;
             connection.send(&Update::Everything(overview)).await?;
+            let mut next_batch = Instant::now() + BETWEEN_BATCHES;
             loop {
                 tokio::select! {
+                    () = sleep_until(next_batch), if !archive.is_empty() => {
+                        let batch = archive.split_off(archive.len().saturating_sub(ARCHIVE_BATCH));
+                        let batch = self.handle.ask(|core| Ok(core.summaries(batch))).await?;
+                        connection.send(&Update::Archive(batch)).await?;
+                        next_batch = Instant::now() + BETWEEN_BATCHES;
+                    }
                     update = updates.recv() => match update {
                         Ok(update) => connection.send(&update).await?,
                         Err(RecvError::Lagged(_)) => break,

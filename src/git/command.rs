@@ -5,10 +5,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -216,22 +216,16 @@ impl Call<'_> {
         tracing::debug!(name, folder = ?self.git.folder, "running git");
         crate::process::crash_point(format_args!("git {name}"));
 
-        let mut stdin = tempfile::tempfile()?;
-        stdin.write_all(&self.input)?;
-        stdin.rewind()?;
+        let stdin = self.stdin()?;
         let stdout = self.output.take().map_or_else(tempfile::tempfile, Ok)?;
         let mut stderr = tempfile::tempfile()?;
 
-        let mut command = self.command();
+        // Given a bare name, the standard library forks, which costs more than many a git command.
+        let mut command = self.command(&self.git.env.find_program("git").ok_or_else(failure::git_missing)?);
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        let mut group = match command.spawn() {
-            Err(error) if error.kind() == ErrorKind::NotFound && self.git.folder.is_dir() => {
-                return Err(failure::git_missing().into());
-            }
-            child => {
-                Group(child.with_context(|| format!("Cannot run git in {}", self.git.folder.display()))?)
-            }
-        };
+        let child =
+            command.spawn().with_context(|| format!("Cannot run git in {}", self.git.folder.display()));
+        let mut group = Group(child?);
         let status = group.wait(self.timeout).await?;
 
         stderr.seek(SeekFrom::Start(stderr.metadata()?.len().saturating_sub(MESSAGE_BYTES)))?;
@@ -240,8 +234,18 @@ impl Call<'_> {
         Ok(Finished { name, status, stdout, messages: String::from_utf8_lossy(&messages).trim().to_owned() })
     }
 
-    fn command(&self) -> Command {
-        let mut command = self.git.env.command("git");
+    fn stdin(&self) -> Result<Stdio> {
+        if self.input.is_empty() {
+            return Ok(Stdio::null());
+        }
+        let mut file = tempfile::tempfile()?;
+        file.write_all(&self.input)?;
+        file.rewind()?;
+        Ok(file.into())
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = self.git.env.command(program);
         for name in REMOVED_VARIABLES {
             command.env_remove(name);
         }

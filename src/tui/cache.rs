@@ -18,7 +18,9 @@ pub struct Cache {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Query {
+    /// Of a large feature, only a part.
     Feature(FeatureId),
+    WholeFeature(FeatureId),
     Document(FeatureId, String),
     /// A gate names its item, so that it is never shown a diff from before it opened.
     Diff {
@@ -85,6 +87,13 @@ impl Cache {
         history: History -> History;
         transcript: Transcript -> Page;
         survey: Survey -> Survey;
+    }
+
+    pub fn most_of_feature(&self, id: FeatureId) -> Loading<&FeatureView> {
+        match self.feature(&Query::WholeFeature(id)) {
+            Loading::Waiting => self.feature(&Query::Feature(id)),
+            whole => whole,
+        }
     }
 
     /// Forgets all but `wanted`, and gives the requests that bring those up to `version`.

@@ -20,6 +20,8 @@ pub(super) const DOCUMENT_BYTES: usize = 32 << 10;
 /// A list that grows as the feature does shows only this much of its end.
 const LIST_BYTES: usize = 3 << 10;
 const RECENT_COMMITS: usize = 5;
+/// How many tasks on either side of its own a job is told of.
+const NEIGHBOURS: usize = 100;
 
 pub struct Briefing<'a> {
     pub(super) feature: &'a Feature,
@@ -224,7 +226,9 @@ impl<'a> Briefing<'a> {
         let Feature { documents, origin, graph, .. } = self.feature;
         // The final reviewer is the only one to read some tasks, and the only job to need them all.
         let in_full = self.feature.effort.is_none();
-        let tasks = graph.iter().map(|task| {
+        let reach = if in_full { usize::MAX } else { NEIGHBOURS };
+        let at_work = self.feature.efforts().map(|effort| &effort.task);
+        let tasks = graph.around_the_work(reach, at_work).map(|task| {
             let body = if in_full { task.spec.body.as_str() } else { "" };
             format!("{} ({}): {}\n{body}", task.spec.id, graph.status(task), task.spec.title)
         });
@@ -243,7 +247,11 @@ impl<'a> Briefing<'a> {
             ("plan.md", "the approach", documents.plan.as_ref().map(|plan| plan.document.clone())),
             (
                 "tasks.md",
-                "all of the feature's tasks",
+                if graph.total() > reach {
+                    "the tasks before and after this one"
+                } else {
+                    "all of the feature's tasks"
+                },
                 (graph.total() > 1 || (in_full && !is_only_the_request)).then(|| bullets(tasks)),
             ),
         ];

@@ -54,6 +54,17 @@ impl Feature {
         Some(text).filter(|text| !text.is_empty())
     }
 
+    /// The documents that exist so far. Those that grow with the tasks are not written out to find that.
+    pub fn document_names(&self) -> impl Iterator<Item = &'static str> {
+        let Documents { plan, refactor, .. } = &self.documents;
+        DOCUMENTS.iter().copied().filter(move |&name| match name {
+            "plan" => refactor.as_ref().map_or(plan.is_some(), |refactor| refactor.plan.is_some()),
+            "progress" => self.graph.total() > 0,
+            "decisions" => !self.decisions.is_empty(),
+            _ => self.document(name).is_some(),
+        })
+    }
+
     /// The document that the present phase delivers.
     pub fn phase_document(&self) -> Option<String> {
         self.document(self.phase.document_name()?)

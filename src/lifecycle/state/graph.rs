@@ -1,5 +1,7 @@
 //! The tasks of a feature, and which may start.
 
+use std::collections::BTreeSet;
+
 use super::super::payload::TaskSpec;
 use super::*;
 
@@ -119,6 +121,20 @@ impl Graph {
         queue.filter(|task| task.state == TaskState::Pending && self.blockers(task).is_empty())
     }
 
+    /// In order: the tasks within `reach` of the first unfinished one, those in `also`, and the groups of all.
+    pub fn around_the_work<'a>(
+        &'a self,
+        reach: usize,
+        also: impl Iterator<Item = &'a TaskId>,
+    ) -> impl Iterator<Item = &'a Task> {
+        let middle = self.unfinished.get_min().copied().unwrap_or(self.tasks.len());
+        let near = middle.saturating_sub(reach)..middle.saturating_add(reach).min(self.tasks.len());
+        let chosen = near.map(|index| &self.tasks[index]).chain(also.filter_map(|id| self.get(id)));
+        let named =
+            chosen.flat_map(|task| self.lineage(task)).filter_map(|task| self.index.get(&task.spec.id));
+        named.collect::<BTreeSet<_>>().into_iter().map(|&index| &self.tasks[index])
+    }
+
     pub fn is_group(&self, id: &TaskId) -> bool {
         self.children.contains_key(id)
     }
@@ -212,7 +228,7 @@ impl Graph {
     pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Vec<Task>)) {
         let mut tasks: Vec<_> = std::mem::take(self).tasks.into_iter().collect();
         change(&mut tasks);
-        let ids: std::collections::BTreeSet<_> = tasks.iter().map(|task| task.spec.id.clone()).collect();
+        let ids: BTreeSet<_> = tasks.iter().map(|task| task.spec.id.clone()).collect();
         for task in &mut tasks {
             if task.spec.after.iter().chain(&task.spec.parent).any(|id| !ids.contains(id)) {
                 let spec = Arc::make_mut(&mut task.spec);

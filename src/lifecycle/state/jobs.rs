@@ -81,6 +81,13 @@ impl Jobs {
         self.open.iter().filter_map(|&id| self.get(id))
     }
 
+    /// The latest `count` jobs and any open one before them, in order.
+    pub fn open_and_latest(&self, count: usize) -> impl Iterator<Item = &Job> {
+        let skipped = self.all.len().saturating_sub(count);
+        let earlier = self.open_ones().filter(move |job| job.id.number as usize <= skipped);
+        earlier.chain((skipped..self.all.len()).map(|index| self.all[index].as_ref()))
+    }
+
     pub fn is_open(&self, id: JobId) -> bool {
         self.open.contains(&id)
     }

@@ -128,13 +128,13 @@ impl Feature {
     }
 
     /// The tasks whose checks have passed, and which a reviewer has approved alone or with the rest.
-    pub fn proven_tasks(&self) -> BTreeSet<&TaskId> {
+    pub fn proven_tasks(&self) -> impl DoubleEndedIterator<Item = &TaskId> {
         let all = self.is_proven();
-        let approved = self.landings.iter().filter(|landing| all || landing.proof.approval.is_some());
+        let approved = self.landings.iter().filter(move |landing| all || landing.proof.approval.is_some());
         let is_done = |id: &&TaskId| {
             self.graph.get(id).is_some_and(|task| matches!(task.state, TaskState::Done { .. }))
         };
-        approved.map(|landing| &landing.task).filter(is_done).collect()
+        approved.map(|landing| &landing.task).filter(is_done)
     }
 
     /// Whether nothing but reviews stands behind the work.

@@ -139,16 +139,14 @@ impl App {
     /// Hands an action to the tab that is shown.
     pub(super) fn act_in_tab(&mut self, action: Action) {
         let tab = self.tab();
-        let query = self.summary().map(|feature| Query::Feature(feature.id));
-        let feature = query.and_then(|query| self.cache.feature(&query).ready());
-        if let Some(feature) = feature {
+        if let Some(feature) = self.summary().and_then(|it| self.cache.most_of_feature(it.id).ready()) {
             self.tabs.get_mut(tab).act(action, &Scene { feature, cache: &self.cache });
         }
     }
 
     pub(super) fn change_in_tab(&mut self, change: Change) {
-        let (tab, query) = (self.tab(), self.summary().map(|feature| Query::Feature(feature.id)));
-        if let Some(feature) = query.and_then(|query| self.cache.feature(&query).ready()) {
+        let tab = self.tab();
+        if let Some(feature) = self.summary().and_then(|it| self.cache.most_of_feature(it.id).ready()) {
             let outcome = self.tabs.get_mut(tab).change(change, feature);
             self.follow(outcome, Source::Key);
         }

@@ -192,7 +192,7 @@ impl App {
     }
 
     pub fn feature(&self) -> Option<&FeatureView> {
-        self.cache.feature(&Query::Feature(self.summary()?.id)).ready()
+        self.cache.most_of_feature(self.summary()?.id).ready()
     }
 
     /// What the inbox tab shows: the opened item for as long as it lasts, or else the oldest.
@@ -214,6 +214,9 @@ impl App {
 
     fn wanted(&mut self) -> Vec<Query> {
         let mut wanted = Vec::from_iter(self.summary().map(|feature| Query::Feature(feature.id)));
+        let glance = wanted.first().and_then(|query| self.cache.feature(query).ready());
+        let browsed = glance.filter(|glance| glance.partial && self.inside);
+        wanted.extend(browsed.map(|glance| Query::WholeFeature(glance.summary.id)));
         match (self.tab(), self.feature()) {
             (Tab::Inbox, _) if self.item().is_some() => {
                 wanted.extend(self.item().and_then(views::diff_at_gate))

@@ -36,6 +36,7 @@ impl App {
         match update {
             Update::Transcript(job) => return self.cache.outdate(&Query::Transcript(job)),
             Update::Feature(feature) => self.on_feature(*feature),
+            Update::Archive(features) => features.into_iter().for_each(|feature| self.on_feature(feature)),
             Update::Shared(shared) => self.on_shared(shared),
             Update::Everything(Overview { features, shared, last_watched }) => {
                 self.link = Link::Up;

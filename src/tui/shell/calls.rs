@@ -49,7 +49,8 @@ pub fn deliver(sender: &UnboundedSender<Event>, event: Event) {
 
 pub async fn fetch(client: Client, fetch: Fetch) -> Event {
     let reply = match fetch.query.clone() {
-        Query::Feature(feature) => client.show(feature).await.map(Box::new).map(Data::Feature),
+        Query::Feature(feature) => client.glance(feature).await.map(Box::new).map(Data::Feature),
+        Query::WholeFeature(feature) => client.show(feature).await.map(Box::new).map(Data::Feature),
         Query::Document(feature, name) => client.document(feature, name).await.map(Data::Text),
         Query::Diff { feature, task, .. } => {
             client.diff(feature, task).await.map(|diff| Data::Diff(Patch::parse(diff.diff, diff.cut)))

@@ -19,10 +19,11 @@ use tokio::time::Instant;
 
 use super::Options;
 use super::app::{App, Effect, Event, Setting, Toast};
+use crate::api::Update;
 use crate::lifecycle::Refusal;
 use screen::Screen;
 
-/// Events that come faster than this share a frame.
+/// The daemon's news shares a frame when it comes faster than this. What a person waits for is drawn at once.
 const FRAME: Duration = Duration::from_millis(25);
 
 pub async fn run(options: Options) -> Result<()> {
@@ -69,11 +70,12 @@ struct Shell {
 
 impl Shell {
     async fn run(&mut self) -> Result<()> {
-        let (mut drawn_at, mut outdated) = (Instant::now() - FRAME, true);
+        let mut drawn_at = Instant::now();
+        let mut frame_due = Some(drawn_at);
         loop {
-            if outdated && drawn_at.elapsed() >= FRAME {
+            if frame_due.take_if(|due| *due <= Instant::now()).is_some() {
                 self.screen.draw(|buffer| self.app.draw(buffer, Timestamp::now()))?;
-                (drawn_at, outdated) = (Instant::now(), false);
+                drawn_at = Instant::now();
             }
             for effect in self.app.effects() {
                 if effect == Effect::Quit {
@@ -82,14 +84,15 @@ impl Shell {
                 self.carry_out(effect).await?;
             }
             let until = |at: Timestamp| Timestamp::now().duration_until(at).try_into().unwrap_or_default();
-            let pause = if outdated {
-                Some(FRAME.saturating_sub(drawn_at.elapsed()))
-            } else {
-                self.app.wakes_at().map(until)
+            let pause = match frame_due {
+                Some(due) => Some(due.saturating_duration_since(Instant::now())),
+                None => self.app.wakes_at().map(until),
             };
             let Some(event) = self.next_event(pause).await? else { return Ok(()) };
+            let can_wait =
+                matches!(&event, Event::Update(update) if !matches!(update, Update::Everything(_)));
+            frame_due = Some(if can_wait { drawn_at + FRAME } else { drawn_at });
             self.app.handle(event, Timestamp::now());
-            outdated = true;
         }
     }
 

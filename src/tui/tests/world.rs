@@ -169,7 +169,7 @@ impl World {
 
     pub fn answer(&self, fetch: Fetch) -> Event {
         let data = match &fetch.query {
-            Query::Feature(id) => {
+            Query::Feature(id) | Query::WholeFeature(id) => {
                 let mut view = self.view(*id);
                 (self.retouch)(&mut view);
                 Data::Feature(Box::new(view))
@@ -221,6 +221,7 @@ impl World {
         };
         let member = |task: TaskView| TaskView { parent: Some("e1".into()), ..task };
         FeatureView {
+            partial: false,
             summary: self.overview.features.iter().find(|feature| feature.id == id).unwrap().clone(),
             profile: Profile::Standard,
             agent: "claude".to_owned(),

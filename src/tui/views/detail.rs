@@ -39,7 +39,7 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, area: Rect) {
     let Some(id) = app.summary().map(|feature| feature.id) else {
         return canvas.remark(inside, "Nothing is selected.");
     };
-    if let Some(feature) = canvas.loaded(inside, app.cache.feature(&Query::Feature(id))) {
+    if let Some(feature) = canvas.loaded(inside, app.cache.most_of_feature(id)) {
         app.tabs.get_mut(tab).draw(canvas, inside, &Scene { feature, cache: &app.cache });
     }
 }

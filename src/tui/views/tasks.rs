@@ -161,6 +161,9 @@ fn moved(feature: &FeatureView, task: &TaskView, change: Change) -> Option<TaskE
 
 /// Each task under its parent, with the lines that lead to it.
 fn tree(tasks: &[TaskView]) -> Vec<(String, &TaskView)> {
+    if tasks.iter().all(|task| task.parent.is_none()) {
+        return tasks.iter().map(|task| (String::new(), task)).collect();
+    }
     let mut children = BTreeMap::<_, Vec<_>>::new();
     tasks.iter().for_each(|task| children.entry(task.parent.as_ref()).or_default().push(task));
     let roots = children.remove(&None).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 mod amending;
 mod answering;
+mod large;
 mod pty;
 mod steering;
 mod terminal;

@@ -101,7 +101,7 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, area: Rect) {
     };
     let opened = app.opened == Some(item.id);
     let version = app.summary().map(|feature| feature.version);
-    let feature = item.feature.and_then(|id| app.cache.feature(&Query::Feature(id)).ready());
+    let feature = item.feature.and_then(|id| app.cache.most_of_feature(id).ready());
     let answering = app.answering.entry(item.id).or_default();
     let targets = canvas.targets.len();
     match item.ask {

@@ -1,0 +1,43 @@
+//! A feature that is too large to be sent to the dashboard whole at first.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn the_tasks_that_a_glance_leaves_out_can_be_reached() {
+    let world = World::new();
+    world.agent("implement() { hold working; }");
+    let tasks: Vec<_> =
+        (1..=250).map(|n| json!({ "id": format!("t{n}"), "title": format!("Step {n}.") })).collect();
+    let feature = world.start_with_tasks(json!(tasks), &["--auto"]);
+    world.reached("working");
+    let shown = world.show(&feature);
+    assert!(shown["tasks"].as_array().unwrap().len() == 250 && shown.get("partial").is_none());
+
+    let mut pty = open(&world);
+    pty.sees("0/250").send("\r").sees("esc back").send("T").sees("t1 · active");
+    eventually("the last task is marked", || {
+        pty.send("G").output().parser.screen().contents().contains("t250 · ready").then_some(())
+    });
+
+    let listed = std::fs::read_dir(world.home.join("jobs/1")).unwrap();
+    let listed =
+        listed.filter_map(|job| std::fs::read_to_string(job.unwrap().path().join("material/tasks.md")).ok());
+    assert_eq!(listed.map(|text| text.matches("Step ").count()).collect::<Vec<_>>(), [100]);
+}
+
+#[test]
+fn features_that_ended_long_ago_follow_the_first_screen() {
+    let world = World::new();
+    let feature = world.start(&["--at", "2999-01-01T00:00Z", "Never begun"]);
+    world.run(&["cancel", &feature]).ok();
+    world.run(&["daemon", "stop"]).ok();
+    let copy = r#"
+        WITH RECURSIVE ids(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM ids WHERE n < 450)
+        INSERT INTO features
+        SELECT n, dormant, json_set(summary, '$.id', n, '$.title', 'Copy ' || n || '.') FROM ids, features"#;
+    rusqlite::Connection::open(world.home.join("cogway.db")).unwrap().execute_batch(copy).unwrap();
+
+    open(&world).sees("Copy 2.").send("/Copy 450.").sees("450 Copy 450.");
+}
