@@ -138,5 +138,6 @@ impl Updates {
 
 pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or_else(|| "write a number of seconds".to_owned())
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    seconds.or_else(with_unit).ok_or_else(|| "write a number of seconds, or a time such as 10m".to_owned())
 }

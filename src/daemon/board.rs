@@ -54,16 +54,18 @@ impl Core {
         Ok(self.overview_with(usize::MAX)?.0)
     }
 
-    /// An overview with only the latest of the features that are over. Gives the others too, oldest first.
+    /// An overview with only the latest of the features whose end is no news. Gives the others too, oldest first.
     pub fn overview_with(&self, latest: usize) -> Result<(Overview, Vec<FeatureId>), Refusal> {
-        let (mut over, going): (Vec<_>, Vec<_>) = self.ledger.summaries.values().partition(|it| it.is_over());
+        let last_watched = self.ledger.store.mark(LAST_WATCHED)?;
+        let is_old = |it: &&FeatureSummary| it.is_over() && last_watched.is_none_or(|at| it.updated_at <= at);
+        let (mut over, going): (Vec<_>, Vec<_>) = self.ledger.summaries.values().partition(is_old);
         over.sort_by_key(|summary| (summary.updated_at, Reverse(summary.id)));
         let recent = over.split_off(over.len().saturating_sub(latest));
         let shown: BTreeSet<_> = going.iter().chain(&recent).map(|summary| summary.id).collect();
         let overview = Overview {
             features: self.summaries(shown),
             shared: Shared { quiet: self.is_quiet(), ..self.board.shared.clone() },
-            last_watched: self.ledger.store.mark(LAST_WATCHED)?,
+            last_watched,
         };
         Ok((overview, over.iter().map(|summary| summary.id).collect()))
     }

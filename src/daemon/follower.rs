@@ -44,6 +44,7 @@ pub async fn follow_for_ever(handle: Handle) -> Result<(), Refusal> {
     loop {
         let (overview, mut updates) =
             handle.ask(|core| Ok((core.overview_with(0)?.0, core.board.subscribe()))).await?;
+        rota.turns.retain(|&id, _| overview.features.iter().any(|feature| feature.id == id));
         overview.features.iter().for_each(|feature| rota.note(feature, Instant::now()));
         loop {
             let next = rota.next();

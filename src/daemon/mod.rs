@@ -20,6 +20,7 @@ mod server;
 mod specs;
 mod stats;
 mod steering;
+mod subscription;
 mod survey;
 mod views;
 
@@ -82,7 +83,10 @@ async fn serve(home: &Home) -> Result<()> {
         fs::copy(home.daemon_log(), home.daemon_log().with_extension("log.old"))?;
         File::create(home.daemon_log())?;
     }
-    let ledger = Ledger::open(Store::open(&home.database())?)?;
+    let store = Store::open(&home.database())?;
+    // A client that can connect waits for the greeting, and does not have to keep trying while logs are folded.
+    let listener = process::socket::bind(&home.socket()).context("Cannot listen on the daemon's socket")?;
+    let ledger = Ledger::open(store)?;
     let mut env = Environment::of_this_process().without_parent_agent();
     home.export(&mut env);
     let (handle, errands) = Handle::new();
@@ -91,7 +95,6 @@ async fn serve(home: &Home) -> Result<()> {
     let greeting = Greeting { pid: std::process::id(), build: Build::of_this_program()? };
     let (mut terminated, mut interrupted) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let listener = process::socket::bind(&home.socket()).context("Cannot listen on the daemon's socket")?;
     tracing::info!(version = %greeting.build.version, pid = greeting.pid, "started");
     let foresight = Foresight::new(handle.clone());
     let server =

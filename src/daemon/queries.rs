@@ -1,12 +1,10 @@
 //! Requests that only read.
 
-use jiff::Timestamp;
-
 use super::core::Core;
 use super::views::Extent;
 use super::{specs, views};
 use crate::agent;
-use crate::api::{FeatureSummary, FeatureView, History, Rule, Workbench};
+use crate::api::{FeatureSummary, FeatureView, Rule, Workbench};
 use crate::lifecycle::*;
 use crate::store::Scope;
 
@@ -74,13 +72,6 @@ impl Core {
             TaskState::Pending | TaskState::Dropped => (head.commit.clone(), head.commit),
         };
         Ok((origin.repo.clone(), from, to))
-    }
-
-    pub fn history(&self, id: FeatureId) -> Result<History, Refusal> {
-        self.current_summary(id)?;
-        let events = self.ledger.store.events(Scope::Feature(id))?;
-        views::history(&events, Timestamp::now())
-            .ok_or_else(|| Refusal::new(format!("The log of feature {id} is damaged.")))
     }
 
     pub fn editable(&self, item: ItemId) -> Result<Editable, Refusal> {

@@ -8,28 +8,23 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::broadcast::error::RecvError;
-use tokio::time::{Instant, sleep_until};
 
-use super::board::LAST_WATCHED;
 use super::core::{Core, Handle};
 use super::foresight::Foresight;
 use super::views::Extent;
-use super::{doctor, follower, intake, stats, survey};
+use super::{doctor, follower, intake, stats, survey, views};
 use crate::api::wire::{Connection, Envelope, Greeting};
-use crate::api::{Created, Diff, Request, Update};
+use crate::api::{Created, Diff, History, Request};
 use crate::config::Home;
 use crate::git::Repository;
 use crate::job::Folder;
 use crate::lifecycle::{FeatureId, JobId, Refusal, Repo, TaskId, commons};
 use crate::process::{self, Environment};
+use crate::store::{Scope, Store};
 
 const MAX_DIFF_BYTES: usize = 32 << 20;
 /// Accepting fails when there are no file descriptors left, and trying again at once would spin.
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
-/// More features than a screen holds, and few enough that taking them in delays no key.
-const ARCHIVE_BATCH: usize = 200;
-const BETWEEN_BATCHES: Duration = Duration::from_millis(25);
 
 #[derive(Clone)]
 pub struct Server {
@@ -109,7 +104,7 @@ impl Server {
                 self.ask(move |core| Ok(core.ledger.feature(feature)?.feature.origin.tracked.clone())).await
             }
             Request::Document { feature, name } => self.ask(move |core| core.document(feature, &name)).await,
-            Request::History { feature } => self.ask(move |core| core.history(feature)).await,
+            Request::History { feature } => reply(self.history(feature).await?),
             Request::Editable { item } => self.ask(move |core| core.editable(item)).await,
             Request::EditableDocument { feature, name } => {
                 self.ask(move |core| core.editable_document(feature, &name)).await
@@ -165,42 +160,15 @@ impl Server {
         }
     }
 
-    async fn subscribe(&self, mut connection: Connection, watching: bool) -> Result<()> {
-        if watching {
-            let foresight = self.foresight.clone();
-            tokio::spawn(async move { foresight.look().await });
-        }
-        let streamed = self.stream_updates(&mut connection, watching).await;
-        if watching {
-            self.handle.ask(|core| Ok(core.ledger.store.set_mark(LAST_WATCHED, &Timestamp::now())?)).await?;
-        }
-        streamed
-    }
-
-    async fn stream_updates(&self, connection: &mut Connection, watching: bool) -> Result<()> {
-        let at_once = if watching { ARCHIVE_BATCH } else { usize::MAX };
-        loop {
-            let begin = move |core: &mut Core| Ok((core.overview_with(at_once)?, core.board.subscribe()));
-            let ((overview, mut archive), mut updates) = self.handle.ask(begin).await?;
-            connection.send(&Update::Everything(overview)).await?;
-            let mut next_batch = Instant::now() + BETWEEN_BATCHES;
-            loop {
-                tokio::select! {
-                    () = sleep_until(next_batch), if !archive.is_empty() => {
-                        let batch = archive.split_off(archive.len().saturating_sub(ARCHIVE_BATCH));
-                        let batch = self.handle.ask(|core| Ok(core.summaries(batch))).await?;
-                        connection.send(&Update::Archive(batch)).await?;
-                        next_batch = Instant::now() + BETWEEN_BATCHES;
-                    }
-                    update = updates.recv() => match update {
-                        Ok(update) => connection.send(&update).await?,
-                        Err(RecvError::Lagged(_)) => break,
-                        Err(RecvError::Closed) => return Ok(()),
-                    },
-                    hung_up = connection.receive::<()>() => return hung_up.map(drop),
-                }
-            }
-        }
+    async fn history(&self, feature: FeatureId) -> Result<History> {
+        self.handle.ask(move |core| core.current_summary(feature)).await?;
+        let database = self.home.database();
+        let fold = move || {
+            let events = Store::open_to_read(&database)?.events(Scope::Feature(feature))?;
+            views::history(&events, Timestamp::now())
+                .with_context(|| format!("The log of feature {feature} is damaged."))
+        };
+        tokio::task::spawn_blocking(fold).await?
     }
 
     async fn diff(&self, feature: FeatureId, task: Option<TaskId>) -> Result<Diff> {

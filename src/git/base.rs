@@ -6,6 +6,7 @@ use super::command::{BEST_EFFORT_TIMEOUT, Call, Git};
 use super::lock::Lock;
 use super::objects::{branch_ref, tracking_ref};
 use super::{Repository, is_valid_branch_name};
+use crate::config::REPOSITORY_FILE;
 use crate::lifecycle::{Base, Refusal, Revision};
 
 /// Tried when a remote cannot say which branch is its default.
@@ -21,6 +22,8 @@ impl Repository {
             None => self.default_base(&mut warnings).await?,
         };
         let status = self.git.call(["status", "--porcelain", "-z", "--untracked-files=normal"]);
+        // Settings are read from the checkout, committed or not.
+        let status = status.args(["--", &format!(":(exclude,top){REPOSITORY_FILE}")]);
         if !status.bytes().await?.is_empty() {
             warnings
                 .push("Your checkout has uncommitted changes, which the feature will not see.".to_owned());

@@ -26,14 +26,15 @@ impl Job {
         message: &str,
         commands: &[String],
     ) -> Result<Ending> {
-        let worktree = self.worktree();
+        let (worktree, repository) = (self.worktree(), self.repository());
+        repository.prepare_to_inspect();
         let committing = tokio::select! {
             committing = worktree.commit(parent, message, self.spec.limits.check_timeout.unsigned_abs()) => committing?,
             stopped = self.inbound.stopped() => return stopped.map(|()| Ending::Stopped),
         };
         Ok(match committing {
             Committing::Made(commit) => {
-                let (repository, made) = (self.repository(), &commit.revision.commit);
+                let made = &commit.revision.commit;
                 let inspecting = repository.inspect(&parent.commit, made, commands, false);
                 let (total, inspection) = tokio::try_join!(repository.stat(base, made), inspecting)?;
                 Ending::Committed { commit, total, inspection: inspection.into() }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fuzzy::fuzzy;
 use crate::api::{FeatureSummary, ItemView, Shared};
 use crate::lifecycle::{FeatureId, ItemId, Phase, Status};
 
@@ -122,13 +123,4 @@ impl Group {
 
 pub fn repository_name(feature: &FeatureSummary) -> String {
     feature.repo.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The positions of the names that match `query`, the best first.
-pub fn fuzzy(query: &str, names: &[impl AsRef<str>]) -> Vec<usize> {
-    if query.trim().is_empty() {
-        return (0..names.len()).collect();
-    }
-    let matches = frizbee::Matcher::from_query(query, &frizbee::Config::default()).match_list(names);
-    matches.into_iter().map(|found| found.index as usize).collect()
 }

@@ -6,6 +6,7 @@
 mod app;
 mod board;
 mod cache;
+mod fuzzy;
 mod keys;
 mod paint;
 mod patch;

@@ -227,8 +227,8 @@ impl<'a> Briefing<'a> {
         // The final reviewer is the only one to read some tasks, and the only job to need them all.
         let in_full = self.feature.effort.is_none();
         let reach = if in_full { usize::MAX } else { NEIGHBOURS };
-        let at_work = self.feature.efforts().map(|effort| &effort.task);
-        let tasks = graph.around_the_work(reach, at_work).map(|task| {
+        let at_work = self.feature.effort.iter().map(|effort| &effort.task);
+        let tasks = graph.around(at_work, reach).map(|task| {
             let body = if in_full { task.spec.body.as_str() } else { "" };
             format!("{} ({}): {}\n{body}", task.spec.id, graph.status(task), task.spec.title)
         });

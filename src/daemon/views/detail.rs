@@ -32,7 +32,7 @@ pub fn feature(feature: &Feature, summary: FeatureSummary, extent: Extent) -> Fe
         current: run.tree == feature.tip().tree,
     };
     let proven: BTreeSet<_> = feature.proven_tasks().rev().take(most).collect();
-    let tasks = graph.around_the_work(most, feature.efforts().map(|effort| &effort.task));
+    let tasks = graph.around(feature.efforts().map(|effort| &effort.task), most);
     let mut runs: Vec<_> = evidence.runs.iter().rev().take(most).map(run).collect();
     runs.reverse();
     FeatureView {

@@ -32,6 +32,14 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 const FILES_AT_ONCE: usize = 2000;
 
 impl Repository {
+    /// Compiling its patterns is most of a small inspection, and can be done while git makes the commit.
+    pub fn prepare_to_inspect(&self) {
+        spawn_blocking(|| {
+            secrets::compile_patterns();
+            paths::compile_patterns();
+        });
+    }
+
     /// `commands` are the command lines of the checks and the set-up. With `history`, both ends have to be
     /// commits, and a secret counts even if a later commit took it out again.
     pub async fn inspect(

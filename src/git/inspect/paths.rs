@@ -77,6 +77,12 @@ static STEERS_CHECKS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+pub fn compile_patterns() {
+    for pattern in [&TEST_NAME, &TEST_FOLDER, &SPEC_FOLDER, &DOCUMENTATION, &STEERS_CHECKS] {
+        LazyLock::force(pattern);
+    }
+}
+
 impl Role {
     pub fn of(path: &str) -> Self {
         let is = |pattern: &Regex| pattern.is_match(path.as_bytes());

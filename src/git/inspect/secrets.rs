@@ -51,6 +51,12 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+pub fn compile_patterns() {
+    for pattern in [&KNOWN, &KEY_HEADER, &ASSIGNMENT, &ADDRESS] {
+        LazyLock::force(pattern);
+    }
+}
+
 /// Tells `found` of each likely credential. A file that starts like a binary one has none.
 pub fn scan(path: &str, mut content: impl BufRead, mut found: impl FnMut(Secret)) -> Result<()> {
     if content.fill_buf()?.contains(&0) {

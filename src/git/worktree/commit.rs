@@ -92,8 +92,8 @@ impl Opened<'_> {
 
     /// Commits the index. Gives the hooks' output if they reject it.
     async fn try_commit(&self, tree: &Oid, message: &str, hook_timeout: Duration) -> Result<Option<String>> {
-        let signs = self.may_set("gpgsign") && self.git.signs_commits().await?;
-        let only_signs = signs && !self.has_commit_hooks().await?;
+        let only_signs =
+            self.may_set("gpgsign") && self.git.signs_commits().await? && !self.has_commit_hooks().await?;
         let signing_timeout = SIGNING_TIMEOUT.min(hook_timeout);
         let finished = self
             .git
@@ -109,7 +109,7 @@ impl Opened<'_> {
             if only_signs {
                 return Err(signing_timed_out().into());
             }
-            if signs {
+            if self.git.signs_commits().await? {
                 // Either may have hung, and an agent can mend only a hook.
                 let probe = self.git.call(["commit-tree", "-m", "Signing test", &tree.0]).with_identity();
                 sign_within(probe, signing_timeout).await?;

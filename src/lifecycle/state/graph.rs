@@ -121,18 +121,22 @@ impl Graph {
         queue.filter(|task| task.state == TaskState::Pending && self.blockers(task).is_empty())
     }
 
-    /// In order: the tasks within `reach` of the first unfinished one, those in `also`, and the groups of all.
-    pub fn around_the_work<'a>(
+    /// In order: the tasks within `reach` of any that is `at_work`, or else of the first unfinished one, and
+    /// their groups.
+    pub fn around<'a>(
         &'a self,
+        at_work: impl Iterator<Item = &'a TaskId>,
         reach: usize,
-        also: impl Iterator<Item = &'a TaskId>,
     ) -> impl Iterator<Item = &'a Task> {
-        let middle = self.unfinished.get_min().copied().unwrap_or(self.tasks.len());
-        let near = middle.saturating_sub(reach)..middle.saturating_add(reach).min(self.tasks.len());
-        let chosen = near.map(|index| &self.tasks[index]).chain(also.filter_map(|id| self.get(id)));
-        let named =
-            chosen.flat_map(|task| self.lineage(task)).filter_map(|task| self.index.get(&task.spec.id));
-        named.collect::<BTreeSet<_>>().into_iter().map(|&index| &self.tasks[index])
+        let mut middles: Vec<_> = at_work.filter_map(|id| self.index.get(id).copied()).collect();
+        if middles.is_empty() {
+            middles.push(self.unfinished.get_min().copied().unwrap_or(self.tasks.len()));
+        }
+        let near =
+            |middle: usize| middle.saturating_sub(reach)..middle.saturating_add(reach).min(self.tasks.len());
+        let chosen = middles.into_iter().flat_map(near).flat_map(|index| self.lineage(&self.tasks[index]));
+        let places: BTreeSet<_> = chosen.filter_map(|task| self.index.get(&task.spec.id)).collect();
+        places.into_iter().map(|&index| &self.tasks[index])
     }
 
     pub fn is_group(&self, id: &TaskId) -> bool {

@@ -22,6 +22,7 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 pub struct Screen {
     /// `None` while another program has the terminal, whose input must not be read here.
     session: Option<(Terminal<CrosstermBackend<BufWriter<Stdout>>>, EventStream)>,
+    shown: Buffer,
 }
 
 impl Screen {
@@ -34,7 +35,7 @@ impl Screen {
                 report(panic);
             }));
         });
-        let mut screen = Self { session: None };
+        let mut screen = Self { session: None, shown: Buffer::default() };
         screen.enter()?;
         Ok(screen)
     }
@@ -52,6 +53,7 @@ impl Screen {
         // A frame goes out in one write, so that it is never seen half drawn.
         let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 18, io::stdout())))?;
         self.session = Some((terminal, EventStream::new()));
+        self.shown = Buffer::default();
         Ok(())
     }
 
@@ -67,8 +69,15 @@ impl Screen {
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer)) -> Result<()> {
         fail::fail_point!("dashboard-draw");
-        if let Some((terminal, _)) = &mut self.session {
-            terminal.draw(|frame| paint(frame.buffer_mut())).context("Cannot draw on the terminal")?;
+        let Some((terminal, _)) = &mut self.session else { return Ok(()) };
+        terminal.autoresize().context("Cannot measure the terminal")?;
+        let buffer = terminal.current_buffer_mut();
+        paint(buffer);
+        // Even a frame with no change would be sent as a few bytes, and wake the terminal.
+        if *buffer == self.shown {
+            buffer.reset();
+        } else {
+            self.shown.clone_from(terminal.draw(|_| {}).context("Cannot draw on the terminal")?.buffer);
         }
         Ok(())
     }

@@ -10,7 +10,6 @@ use crate::api::{FeatureSummary, FeatureView, text};
 use crate::lifecycle::{Phase, Status};
 use crate::tui::app::App;
 use crate::tui::board::repository_name;
-use crate::tui::cache::Query;
 use crate::tui::keys::{Action, Pane, Tab};
 use crate::tui::paint::*;
 
@@ -30,7 +29,9 @@ pub fn draw(app: &mut App, canvas: &mut Canvas, area: Rect) {
         let gap = usize::from(inside.height > 24);
         take_top(&mut inside, gap);
         tab_bar(app, canvas, take_top(&mut inside, 1));
-        canvas.rule(take_top(&mut inside, 1), "");
+        let is_partial = app.feature().is_some_and(|view| view.partial) && !app.inside;
+        let remark = if is_partial { "This is part of it. Enter loads all" } else { "" };
+        canvas.rule(take_top(&mut inside, 1), Span::styled(remark, QUIET));
     }
     let tab = app.tab();
     if tab == Tab::Inbox && (app.item().is_some() || app.opened.is_some()) {

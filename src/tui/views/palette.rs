@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use crate::tui::board::fuzzy;
+use crate::tui::fuzzy::fuzzy;
 use crate::tui::keys::{Action, Binding, Motion, Scope};
 use crate::tui::paint::*;
 

@@ -26,16 +26,17 @@ pub struct Tasks {
 
 impl Tasks {
     pub fn marked<'a>(&self, feature: &'a FeatureView) -> Option<&'a TaskView> {
-        let tree = tree(&feature.tasks);
-        tree.get(self.position(&tree)).map(|(_, task)| *task)
-    }
-
-    fn position(&self, tree: &[(String, &TaskView)]) -> usize {
-        let is_marked = |task: &TaskView| match &self.marked {
+        let is_marked = |task: &&TaskView| match &self.marked {
             Some(id) => task.id == *id,
             None => task.status == TaskStatus::Active,
         };
-        tree.iter().position(|(_, task)| is_marked(task)).unwrap_or(0)
+        let top = || feature.tasks.iter().find(|task| task.parent.is_none());
+        feature.tasks.iter().find(is_marked).or_else(top)
+    }
+
+    fn position(&self, tree: &[(String, &TaskView)], feature: &FeatureView) -> usize {
+        let place = |marked| tree.iter().position(|&(_, task)| std::ptr::eq(task, marked));
+        self.marked(feature).and_then(|marked| place(marked)).unwrap_or(0)
     }
 }
 
@@ -89,7 +90,9 @@ impl View for Tasks {
             Action::Move(motion @ (Motion::PageUp | Motion::PageDown)) => {
                 return self.about.pager.scroll(motion);
             }
-            Action::Move(motion) => motion.apply(self.position(&tree), tree.len(), self.pager.page()),
+            Action::Move(motion) => {
+                motion.apply(self.position(&tree, scene.feature), tree.len(), self.pager.page())
+            }
             Action::Point(index) => index,
             _ => return,
         };
@@ -99,7 +102,7 @@ impl View for Tasks {
 
     fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, scene: &Scene) {
         let tree = tree(&scene.feature.tasks);
-        let marked = self.position(&tree);
+        let marked = self.position(&tree, scene.feature);
         let Some((_, task)) = tree.get(marked) else {
             return canvas.remark(area, "There are no tasks until the plan is approved.");
         };

@@ -8,23 +8,25 @@ use super::*;
 fn the_tasks_that_a_glance_leaves_out_can_be_reached() {
     let world = World::new();
     world.agent("implement() { hold working; }");
-    let tasks: Vec<_> =
-        (1..=250).map(|n| json!({ "id": format!("t{n}"), "title": format!("Step {n}.") })).collect();
+    let task =
+        |n| json!({ "id": format!("t{n}"), "title": format!("Step {n}."), "priority": u8::from(n != 240) });
+    let tasks: Vec<_> = (1..=250).map(task).collect();
     let feature = world.start_with_tasks(json!(tasks), &["--auto"]);
     world.reached("working");
     let shown = world.show(&feature);
     assert!(shown["tasks"].as_array().unwrap().len() == 250 && shown.get("partial").is_none());
 
     let mut pty = open(&world);
-    pty.sees("0/250").send("\r").sees("esc back").send("T").sees("t1 · active");
-    eventually("the last task is marked", || {
-        pty.send("G").output().parser.screen().contents().contains("t250 · ready").then_some(())
+    pty.sees("0/250").sees("part of it").send("\r").sees("esc back").send("T").sees("t240 · active");
+    eventually("the first task is marked", || {
+        pty.send("g").output().parser.screen().contents().contains("t1 · ready").then_some(())
     });
 
     let listed = std::fs::read_dir(world.home.join("jobs/1")).unwrap();
     let listed =
         listed.filter_map(|job| std::fs::read_to_string(job.unwrap().path().join("material/tasks.md")).ok());
-    assert_eq!(listed.map(|text| text.matches("Step ").count()).collect::<Vec<_>>(), [100]);
+    let listed: String = listed.collect();
+    assert!(listed.starts_with("- t140 ") && listed.contains("Step 250."), "{listed}");
 }
 
 #[test]

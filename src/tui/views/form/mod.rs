@@ -10,8 +10,8 @@ use strum::VariantArray;
 use crate::api::{NewFeature, Survey};
 use crate::lifecycle::{Profile, Refusal};
 use crate::tui::app::Setting;
-use crate::tui::board::fuzzy;
 use crate::tui::cache::{Cache, Query};
+use crate::tui::fuzzy::fuzzy;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::Field;
 

@@ -9,7 +9,7 @@ use super::{Confirm, Dialog, Prompt};
 use crate::api::{Ask, ItemView};
 use crate::lifecycle::{Refusal, Reply};
 use crate::tui::app::{App, Command, Effect};
-use crate::tui::cache::{Cache, Query};
+use crate::tui::cache::Cache;
 use crate::tui::keys::{Action, Motion, Pane};
 use crate::tui::paint::*;
 pub use gate::diff_at_gate;
