@@ -4,17 +4,26 @@ use std::io;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
+use super::abridge::Abridger;
+
+const LONGEST_MESSAGE_BYTES: usize = 16 << 20;
+
 pub struct Lines<R> {
     reader: BufReader<R>,
     line: Vec<u8>,
     /// What a line has beyond this is dropped.
     longest: usize,
+    abridger: Option<Abridger>,
     ended: bool,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     pub fn new(reader: R, longest: usize) -> Self {
-        Self { reader: BufReader::new(reader), line: Vec::new(), longest, ended: false }
+        Self { reader: BufReader::new(reader), line: Vec::new(), longest, abridger: None, ended: false }
+    }
+
+    pub fn of_json(reader: R) -> Self {
+        Self { abridger: Some(Abridger::default()), ..Self::new(reader, LONGEST_MESSAGE_BYTES) }
     }
 
     pub fn is_open(&self) -> bool {
@@ -29,8 +38,13 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             let text = piece.strip_suffix(b"\n");
             let room = self.longest.saturating_sub(self.line.len());
             let wanted = text.unwrap_or(piece);
-            self.line.extend_from_slice(&wanted[..wanted.len().min(room)]);
+            let wanted = &wanted[..wanted.len().min(room)];
+            match &mut self.abridger {
+                Some(abridger) => abridger.extend(&mut self.line, wanted),
+                None => self.line.extend_from_slice(wanted),
+            }
             if text.is_some() {
+                self.abridger.iter_mut().for_each(|abridger| *abridger = Abridger::default());
                 lines.push(take_text(&mut self.line));
             }
         }

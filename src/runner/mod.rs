@@ -3,6 +3,7 @@
 //! Whatever the job, the order is the same: sync the start, do the work, end every process, settle the
 //! worktree, and only then write the outcome. A runner that finds another's start does just the last three.
 
+mod abridge;
 mod agent;
 mod desk;
 mod excerpt;

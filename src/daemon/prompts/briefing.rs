@@ -19,6 +19,8 @@ use crate::lifecycle::*;
 pub(super) const DOCUMENT_BYTES: usize = 32 << 10;
 /// A list that grows as the feature does shows only this much of its end.
 const LIST_BYTES: usize = 3 << 10;
+/// Less, since nearly every task adds to these.
+const DECISIONS_BYTES: usize = 2 << 10;
 const RECENT_COMMITS: usize = 5;
 /// How many tasks on either side of its own a job is told of.
 const NEIGHBOURS: usize = 100;
@@ -266,7 +268,7 @@ impl<'a> Briefing<'a> {
     }
 
     fn decisions(&mut self) {
-        self.list("decisions", self.feature.document("decisions").unwrap_or_default());
+        self.bounded("decisions", self.feature.document("decisions").unwrap_or_default(), DECISIONS_BYTES);
     }
 
     fn commits(&mut self) {

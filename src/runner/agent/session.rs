@@ -19,9 +19,6 @@ use crate::runner::lines::Lines;
 use crate::runner::reporter::LONGEST_ENTRY_BYTES;
 use crate::runner::shell::LAST_OUTPUT;
 
-/// One message of a protocol can hold a whole payload, or a whole file that is to be written.
-const LONGEST_MESSAGE_BYTES: usize = 16 << 20;
-
 /// Early enough to leave room for a handoff, and to come before an agent compacts its context by itself.
 const WIND_UP_PERCENT: u64 = 75;
 
@@ -89,9 +86,11 @@ impl<'a> Session<'a> {
     }
 
     pub async fn run(mut self, mut child: Child) -> Result<Finish> {
-        let speaks_a_protocol = self.job.spec.agent_kind != Some(AgentKind::Command);
-        let longest = if speaks_a_protocol { LONGEST_MESSAGE_BYTES } else { LONGEST_ENTRY_BYTES };
-        let mut output = Lines::new(child.take_stdout().context("The agent has no output")?, longest);
+        let output = child.take_stdout().context("The agent has no output")?;
+        let mut output = match self.job.spec.agent_kind {
+            Some(AgentKind::Command) => Lines::new(output, LONGEST_ENTRY_BYTES),
+            _ => Lines::of_json(output),
+        };
         let mut errors =
             Lines::new(child.take_stderr().context("The agent has no output")?, LONGEST_ENTRY_BYTES);
         self.input = Some(feed(child.take_stdin().context("The agent has no input")?));
