@@ -1,7 +1,7 @@
 //! What a person gives reaches the model whole, and Claude Code's turn is not taken for its job.
 
 use base64::prelude::*;
-use cogway::lifecycle::Role::{Implement, Inquire, Research};
+use cogway::lifecycle::Role::{Implement, Inquire, Learn, Research};
 use serde_json::json;
 
 use super::conformance::claude::Claude;
@@ -28,7 +28,7 @@ fn requests_arrive_as_typed() {
 }
 
 #[test]
-fn an_attached_image_is_shown_to_all_but_the_researcher() {
+fn an_attached_image_is_shown_to_all_but_the_learner_and_the_researcher() {
     const PIXEL: &str =
         "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
     let stage = Stage::new(&[&Claude], |_| None);
@@ -38,9 +38,10 @@ fn an_attached_image_is_shown_to_all_but_the_researcher() {
     std::fs::remove_file(image).unwrap();
     stage.finish(&feature);
 
-    assert_eq!(stage.seen()[0].role(), Inquire);
+    assert!([Learn, Inquire, Research].iter().all(|&role| !stage.seen_by(role).is_empty()));
     for seen in stage.seen() {
-        assert_eq!(seen.body.to_string().contains(PIXEL), seen.role() != Research, "{}", seen.role());
+        let is_blind = matches!(seen.role(), Learn | Research);
+        assert_eq!(seen.body.to_string().contains(PIXEL), !is_blind, "{}", seen.role());
     }
 }
 
