@@ -67,6 +67,7 @@ fn twenty_features_finish_under_two_hundred_kills() {
     }
     world.release("last");
 
+    let mut learners = 0;
     for id in &features {
         let feature = eventually("the feature is published", || {
             attend();
@@ -78,12 +79,12 @@ fn twenty_features_finish_under_two_hundred_kills() {
         assert_eq!(feature["branch"], format!("cogway/{id}-add-two-files"));
         assert_eq!(world.git(&["rev-list", "--count", &format!("main..cogway/{id}-add-two-files")]), "2");
         let jobs = feature["jobs"].as_array().unwrap().iter();
-        assert_eq!(
-            jobs.filter(|job| job["kind"] == "agent" && job["status"] == "finished").count(),
-            9,
-            "{feature:#}"
-        );
+        let finished = jobs.filter(|job| job["kind"] == "agent" && job["status"] == "finished");
+        let (learning, own): (Vec<_>, Vec<_>) = finished.partition(|job| job["role"] == "learn");
+        assert_eq!(own.len(), 9, "{feature:#}");
+        learners += learning.len();
     }
+    assert!(learners <= 1, "the repository was learned {learners} times");
     world.assert_nothing_is_left();
     assert_no_rivals(&world);
     world.git(&["fsck", "--strict"]);
