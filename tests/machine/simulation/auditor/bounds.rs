@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::fixtures::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bounds {
     task: TaskCounts,
     final_rejections: BTreeMap<Role, u32>,
@@ -13,7 +13,7 @@ pub struct Bounds {
     cap_met: Option<&'static str>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct TaskCounts {
     attempts: u32,
     rejections: BTreeMap<Role, u32>,
@@ -76,7 +76,7 @@ impl Bounds {
         self.cap_met = None;
     }
 
-    /// A task's counts go with it when it lands.
+    /// A task's counts go with it when it lands, and come back with it when a rewind is undone.
     pub fn take_over(&mut self, lane: Self) {
         self.task = lane.task;
     }

@@ -17,6 +17,7 @@ pub struct Auditor {
     proof: proof::Proof,
     outside: outside::Outside,
     desks: BTreeMap<Option<LaneId>, Desk>,
+    before_rewind: BTreeMap<Option<LaneId>, bounds::Bounds>,
     spent: Usd,
     pub reached: BTreeSet<&'static str>,
 }
@@ -37,6 +38,7 @@ impl Auditor {
             proof: Default::default(),
             outside: Default::default(),
             desks: BTreeMap::new(),
+            before_rewind: BTreeMap::new(),
             spent: Usd::ZERO,
             reached: BTreeSet::new(),
         }
@@ -55,7 +57,8 @@ impl Auditor {
             Fact::PhaseEntered { phase: Phase::Done } => self.reach("merged"),
             // What was in hand has been put aside, by a person or by the end of the pull request.
             Fact::Interrupted { by } if by.is_of_every_lane() => self.clear_desks(),
-            Fact::Cancelled | Fact::Rewound { .. } => self.clear_desks(),
+            Fact::Cancelled => self.clear_desks(),
+            Fact::Rewound { to, .. } => self.on_rewind(to),
             Fact::Interrupted { .. } | Fact::InterruptionEnded => self.desk(lane).clear(),
             Fact::LaneOpened { lane } => drop(self.desks.remove(&Some(*lane))),
             Fact::Landed { lane } => {
@@ -71,6 +74,15 @@ impl Auditor {
             }
             _ => {}
         }
+    }
+
+    fn on_rewind(&mut self, to: &Waypoint) {
+        let present = self.desks.iter().map(|(&lane, desk)| (lane, desk.bounds.clone())).collect();
+        let earlier = std::mem::replace(&mut self.before_rewind, present);
+        if *to == Waypoint::Undo {
+            earlier.into_iter().for_each(|(lane, bounds)| self.desk(lane).bounds.take_over(bounds));
+        }
+        self.clear_desks();
     }
 
     pub fn after_step(&mut self, feature: &Feature, runners: usize) {
