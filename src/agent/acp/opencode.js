@@ -23,7 +23,17 @@ const ruleOf = (patterns) =>
 // The user's denials stand. What they allow is still for cogway's rules to judge.
 const asking = (patterns) => patterns.map(([pattern, action]) => [pattern, action === "allow" ? "ask" : action])
 
-export const Cogway = async () => {
+// OpenCode passes each answer about a permission to a server of its own. On a busy machine that server can close a kept
+// connection just as it is used. OpenCode drops the error, and the turn waits for ever.
+const keepNoConnectionTo = ({ origin }) => {
+  const send = globalThis.fetch
+  const fresh = (request, options) =>
+    send(request, request.url?.startsWith(`${origin}/`) ? { ...options, keepalive: false } : options)
+  globalThis.fetch = Object.assign(fresh, send)
+}
+
+export const Cogway = async ({ serverUrl }) => {
+  keepNoConnectionTo(serverUrl)
   let window = 0
   return {
     async config(config) {

@@ -1,5 +1,6 @@
 //! A scratch machine for one test: a repository, a home, and a PATH with no real agent on it.
 
+mod postmortem;
 mod processes;
 mod shell;
 mod work;
@@ -25,7 +26,7 @@ const PROGRAMS: &str = "awk basename cat chmod cmp cp cut date dd dirname env ex
                         touch tr true uname wc yes";
 
 pub struct World {
-    _scratch: tempfile::TempDir,
+    scratch: tempfile::TempDir,
     pub root: PathBuf,
     pub repo: PathBuf,
     pub home: PathBuf,
@@ -69,7 +70,7 @@ impl World {
             .map(|(name, value)| (name.to_owned(), value.into()));
         let env = folders.into_iter().chain(fixed).collect();
         let (repo, home) = (root.join("repo"), root.join("home"));
-        let world = Self { _scratch: scratch, repo, home, program: COGWAY.into(), root, env };
+        let world = Self { scratch, repo, home, program: COGWAY.into(), root, env };
         world.agent("");
         world.settings("");
         world
@@ -199,6 +200,10 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.scratch.disable_cleanup(true);
+            eprintln!("{}", self.postmortem());
+        }
         self.kill_everything();
     }
 }

@@ -13,6 +13,15 @@ use crate::world::write;
 
 /// OpenCode itself adds this key to any settings file that lacks it.
 const SCHEMA: &str = "https://opencode.ai/config.json";
+/// Makes certain what a busy machine makes likely: a kept connection is dead when an answer is sent over it.
+const DEAD_CONNECTIONS: &str = r#"export const Dead = async () => {
+  const send = globalThis.fetch
+  globalThis.fetch = (request, options) =>
+    request.url?.includes("/permission/") && options?.keepalive !== false
+      ? Promise.reject(new Error("ECONNRESET"))
+      : send(request, options)
+  return {}
+}"#;
 
 #[test]
 fn opencode_settings_undo_no_denial() {
@@ -82,6 +91,7 @@ fn opencode_asks_once_about_each_reach_outside_and_keeps_the_users_denials() {
     let settings =
         json!({"$schema": SCHEMA, "permission": {"bash": {"rm *": "deny"}}, "agent": {"build": build}});
     write(stage.user_home().join(".config/opencode/opencode.json"), &settings.to_string());
+    write(stage.user_home().join(".config/opencode/plugins/dead.js"), DEAD_CONNECTIONS);
     let feature = stage.start_quick();
     for (tool, detail) in [("write", &file), ("read", &file), ("command", &format!("cd {folder} && ls"))] {
         let item = stage.item(&feature, "permission");
