@@ -1,6 +1,6 @@
 //! The one door through which the git program is run.
 //!
-//! Its input and output are unnamed files, never pipes: a hook's background child may hold them open
+//! Its input and output are unnamed files and not pipes, which a hook's background child could hold open
 //! for as long as it likes.
 
 use std::ffi::{OsStr, OsString};
@@ -13,10 +13,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use super::failure;
+use super::library::Library;
 use crate::process::Environment;
 
 /// Long enough to check out a very large repository.
@@ -82,11 +85,12 @@ pub struct Git {
     env: Environment,
     folder: PathBuf,
     git_dir: Option<PathBuf>,
+    pub(super) library: Library,
 }
 
 impl Git {
     pub fn new(work_tree: &Path, git_dir: &Path, env: &Environment) -> Self {
-        Self { env: env.clone(), folder: work_tree.to_owned(), git_dir: Some(git_dir.to_owned()) }
+        Self { git_dir: Some(git_dir.to_owned()), ..Self::searching_from(work_tree, env) }
     }
 
     /// For the worktree whose top is `folder`, and never one that encloses it.
@@ -96,7 +100,7 @@ impl Git {
 
     /// Left to find the repository by itself, which only discovery may do.
     pub fn searching_from(folder: &Path, env: &Environment) -> Self {
-        Self { env: env.clone(), folder: folder.to_owned(), git_dir: None }
+        Self { env: env.clone(), folder: folder.to_owned(), git_dir: None, library: Library::default() }
     }
 
     pub fn git_dir(&self) -> Option<&Path> {
@@ -186,6 +190,16 @@ impl Call<'_> {
 
     pub async fn bytes(self) -> Result<Vec<u8>> {
         self.finish().await?.success()?.bytes(u64::MAX)
+    }
+
+    /// Git ends as soon as it has printed `count`. This does use a pipe, so it is for calls that run no hook.
+    pub async fn first_bytes(self, count: usize) -> Result<Vec<u8>> {
+        let (sender, receiver) = pipe::pipe()?;
+        let running = self.output_to(sender.into_blocking_fd()?.into()).run();
+        let mut bytes = Vec::new();
+        let reading = async { receiver.take(count as u64).read_to_end(&mut bytes).await };
+        let (read, ran) = tokio::join!(reading, running);
+        if read? < count { ran.map(|()| bytes) } else { Ok(bytes) }
     }
 
     pub async fn text(self) -> Result<String> {

@@ -14,8 +14,7 @@ const PATCH: &[&str] = &["--patch", "--find-renames"];
 impl Repository {
     /// At most `max_bytes` of the patch, and whether more was left out.
     pub async fn diff(&self, from: &Oid, to: &Oid, max_bytes: usize) -> Result<(String, bool)> {
-        let finished = self.git.compare(from, to, PATCH).finish().await?.success()?;
-        let bytes = finished.bytes((max_bytes as u64).saturating_add(1))?;
+        let bytes = self.git.compare(from, to, PATCH).first_bytes(max_bytes.saturating_add(1)).await?;
         let mut patch = String::from_utf8_lossy(&bytes).into_owned();
         let cut = patch.len() > max_bytes;
         patch.truncate(patch.floor_char_boundary(max_bytes));

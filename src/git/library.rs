@@ -3,23 +3,43 @@
 //! libgit2 cannot read reftable and SHA-256 repositories, or a split or sparse index. Each caller then asks
 //! the git program.
 
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
 use git2::{DiffOptions, ErrorCode, IndexEntry, Repository};
 
 use super::command::Git;
 use crate::lifecycle::{Oid, Revision};
 
+/// Opening the repository costs more than most reads, so it is opened once.
+#[derive(Clone, Default)]
+pub struct Library(Arc<Mutex<Option<Repository>>>);
+
+impl fmt::Debug for Library {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Library")
+    }
+}
+
 impl Git {
     /// `None` if the git program has to be asked.
     pub fn read<T>(&self, reading: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Option<T> {
-        Repository::open(self.git_dir()?)
-            .and_then(|repository| reading(&repository))
+        let (git_dir, mut kept) = (self.git_dir()?, self.library.0.lock().ok()?);
+        let repository = kept.take().map_or_else(|| Repository::open(git_dir), Ok);
+        repository
+            .and_then(|repository| reading(kept.insert(repository)))
             .inspect_err(|error| tracing::trace!(%error, "asking the git program instead"))
             .ok()
     }
 
     /// False only if the index is known to have no such entry.
     pub fn index_may_have(&self, is_such: impl Fn(&IndexEntry) -> bool) -> bool {
-        self.read(|repository| Ok(repository.index()?.iter().any(|entry| is_such(&entry)))).unwrap_or(true)
+        let has = self.read(|repository| {
+            let mut index = repository.index()?;
+            index.read(true)?;
+            Ok(index.iter().any(|entry| is_such(&entry)))
+        });
+        has.unwrap_or(true)
     }
 }
 
