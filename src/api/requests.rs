@@ -12,6 +12,15 @@ use crate::lifecycle::{
     TaskId, Tracked, Usd, Waypoint,
 };
 
+/// How much is wanted of something that may be large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    Whole,
+    /// What a screen shows of it first, which costs the same however large it is.
+    Glance,
+}
+
 /// Declares each request once, as a variant of [`Request`] and as a method of [`Client`].
 macro_rules! requests {
     ($($(#[$doc:meta])* $variant:ident $method:ident($($field:ident: $type:ty),*) -> $reply:ty;)*) => {
@@ -41,10 +50,10 @@ requests! {
     /// One of `FeatureView::documents`, in Markdown.
     Document document(feature: FeatureId, name: String) -> String;
     /// The change of one task, or of the whole feature as far as its last checkpoint.
-    Diff diff(feature: FeatureId, task: Option<TaskId>) -> Diff;
+    Diff diff(feature: FeatureId, task: Option<TaskId>, extent: Extent) -> Diff;
     /// The issue in a tracker that the feature was started from.
     Tracked tracked(feature: FeatureId) -> Option<Tracked>;
-    History history(feature: FeatureId) -> History;
+    History history(feature: FeatureId, extent: Extent) -> History;
     Transcript transcript(job: JobId, window: Window) -> Page;
     /// Exactly what an agent's job was sent.
     Prompt prompt(job: JobId) -> String;

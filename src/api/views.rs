@@ -372,6 +372,9 @@ pub struct Diff {
 pub struct History {
     pub moments: Vec<Moment>,
     pub phases: Vec<PhaseTotal>,
+    /// Whether the earlier moments are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Context, Target, output};
-use crate::api::text;
+use crate::api::{Extent, text};
 use crate::lifecycle::TaskId;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct DiffArgs {
 
 pub async fn run(context: &Context, args: DiffArgs) -> Result<()> {
     let feature = context.find(&args.target).await?;
-    let diff = context.client.diff(feature, args.task.map(TaskId)).await?;
+    let diff = context.client.diff(feature, args.task.map(TaskId), Extent::Whole).await?;
     if diff.cut {
         output::remark(&format!(
             "Warning: The diff is cut short. Run `git diff` in `cogway path {feature}` for all of it."

@@ -5,11 +5,11 @@ use jiff::SignedDuration;
 
 use super::output::{clock, table};
 use super::{Context, Target};
-use crate::api::{History, text};
+use crate::api::{Extent, History, text};
 
 pub async fn run(context: &Context, target: &Target) -> Result<()> {
-    let history = context.client.history(context.find(target).await?).await?;
-    context.output.show(&history, |History { moments, phases }| {
+    let history = context.client.history(context.find(target).await?, Extent::Whole).await?;
+    context.output.show(&history, |History { moments, phases, .. }| {
         let span =
             |seconds: u64| text::span(SignedDuration::from_secs(seconds.try_into().unwrap_or(i64::MAX)));
         let timeline = moments.iter().map(|moment| {

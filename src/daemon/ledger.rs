@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::stats::{self, Entry, Tally};
+use super::views::Timeline;
 use super::{memory, views};
 use crate::api::{FeatureSummary, Forecast};
 use crate::lifecycle::commons::{self, Commons};
@@ -30,6 +31,7 @@ pub struct Versioned {
     pub feature: Feature,
     /// The length of its log.
     pub version: u64,
+    pub timeline: Timeline,
     tally: Tally,
 }
 
@@ -178,11 +180,17 @@ impl Ledger {
     }
 
     fn fold(&self, id: FeatureId) -> Result<Versioned> {
-        let fold = || {
-            let events = self.store.events(Scope::Feature(id))?;
-            Versioned::fold(&events, drop).context("its first event is missing")
-        };
-        fold().with_context(|| format!("The log of feature {id} is damaged"))
+        const NO_BEGINNING: &str = "its first event is missing";
+        let mut subject = None;
+        let read = self.store.each_event(Scope::Feature(id), |event| {
+            if subject.is_none() {
+                subject = Versioned::about_to_be(&event);
+            }
+            subject.as_mut().context(NO_BEGINNING)?.apply(&event);
+            Ok(())
+        });
+        let folded = read.and_then(|()| subject.context(NO_BEGINNING));
+        folded.with_context(|| format!("The log of feature {id} is damaged"))
     }
 
     fn keep_summary(&mut self, summary: FeatureSummary) {
@@ -205,9 +213,17 @@ impl Ledger {
 }
 
 impl Versioned {
-    fn fold(events: &[Event], keep: impl FnMut(Entry)) -> Option<Self> {
-        let (feature, tally) = Tally::fold(events, keep)?;
-        Some(Self { feature, version: events.len() as u64, tally })
+    /// `None` unless `first` creates a feature. It is still to be applied.
+    fn about_to_be(first: &Event) -> Option<Self> {
+        let (feature, timeline) = (Feature::fold([first])?, Timeline::starting(first.at));
+        Some(Self { feature, version: 0, timeline, tally: Tally::default() })
+    }
+
+    fn apply(&mut self, event: &Event) -> Vec<Entry> {
+        let entries = self.tally.observe(&self.feature, event);
+        self.timeline.follow(&mut self.feature, event);
+        self.version += 1;
+        entries
     }
 }
 
@@ -222,19 +238,20 @@ impl Change {
 
     /// Makes the change one of a new feature, from its first events.
     pub fn create(&mut self, events: Vec<Event>) {
-        self.subject = Versioned::fold(&events, |entry| self.entries.push(entry));
-        self.events = events;
+        self.subject = events.first().and_then(Versioned::about_to_be);
+        self.apply(events);
     }
 
     pub fn decide(&mut self, input: Input) -> Result<(), Refusal> {
-        let Some(subject) = &mut self.subject else { return Ok(()) };
-        for event in lifecycle::decide(&subject.feature, input, self.now)? {
-            self.entries.extend(subject.tally.observe(&subject.feature, &event));
-            subject.feature.apply(&event);
-            subject.version += 1;
-            self.events.push(event);
-        }
+        let Some(feature) = self.feature() else { return Ok(()) };
+        self.apply(lifecycle::decide(feature, input, self.now)?);
         Ok(())
+    }
+
+    fn apply(&mut self, events: Vec<Event>) {
+        let Some(subject) = &mut self.subject else { return };
+        self.entries.extend(events.iter().flat_map(|event| subject.apply(event)));
+        self.events.extend(events);
     }
 
     pub fn decide_commons(&mut self, input: commons::Input) -> Result<(), Refusal> {

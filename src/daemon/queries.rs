@@ -1,10 +1,9 @@
 //! Requests that only read.
 
 use super::core::Core;
-use super::views::Extent;
 use super::{specs, views};
 use crate::agent;
-use crate::api::{FeatureSummary, FeatureView, Rule, Workbench};
+use crate::api::{Extent, FeatureSummary, FeatureView, Rule, Workbench};
 use crate::lifecycle::*;
 use crate::store::Scope;
 

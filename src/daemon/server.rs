@@ -11,18 +11,18 @@ use tokio::net::{UnixListener, UnixStream};
 
 use super::core::{Core, Handle};
 use super::foresight::Foresight;
-use super::views::Extent;
-use super::{doctor, follower, intake, stats, survey, views};
+use super::ledger::Versioned;
+use super::{doctor, follower, intake, stats, survey};
 use crate::api::wire::{Connection, Envelope, Greeting};
-use crate::api::{Created, Diff, History, Request};
+use crate::api::{Created, Diff, Extent, History, Request};
 use crate::config::Home;
 use crate::git::Repository;
 use crate::job::Folder;
 use crate::lifecycle::{FeatureId, JobId, Refusal, Repo, TaskId, commons};
 use crate::process::{self, Environment};
-use crate::store::{Scope, Store};
 
 const MAX_DIFF_BYTES: usize = 32 << 20;
+const DIFF_BYTES_IN_A_GLANCE: usize = 64 << 10;
 /// Accepting fails when there are no file descriptors left, and trying again at once would spin.
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(200);
 
@@ -104,7 +104,7 @@ impl Server {
                 self.ask(move |core| Ok(core.ledger.feature(feature)?.feature.origin.tracked.clone())).await
             }
             Request::Document { feature, name } => self.ask(move |core| core.document(feature, &name)).await,
-            Request::History { feature } => reply(self.history(feature).await?),
+            Request::History { feature, extent } => reply(self.history(feature, extent).await?),
             Request::Editable { item } => self.ask(move |core| core.editable(item)).await,
             Request::EditableDocument { feature, name } => {
                 self.ask(move |core| core.editable_document(feature, &name)).await
@@ -121,7 +121,7 @@ impl Server {
             Request::Lessons { dir, about } => {
                 self.in_repo(&dir, move |core, repo| core.lessons(repo, about.as_deref())).await
             }
-            Request::Diff { feature, task } => reply(self.diff(feature, task).await?),
+            Request::Diff { feature, task, extent } => reply(self.diff(feature, task, extent).await?),
             Request::Transcript { job, window } => {
                 reply(self.folder(job).read_transcript(window).context("Cannot read the transcript")?)
             }
@@ -160,21 +160,16 @@ impl Server {
         }
     }
 
-    async fn history(&self, feature: FeatureId) -> Result<History> {
-        self.handle.ask(move |core| core.current_summary(feature)).await?;
-        let database = self.home.database();
-        let fold = move || {
-            let events = Store::open_to_read(&database)?.events(Scope::Feature(feature))?;
-            views::history(&events, Timestamp::now())
-                .with_context(|| format!("The log of feature {feature} is damaged."))
-        };
-        tokio::task::spawn_blocking(fold).await?
+    async fn history(&self, id: FeatureId, extent: Extent) -> Result<History> {
+        let Versioned { feature, timeline, .. } =
+            self.handle.ask(move |core| core.ledger.feature(id)).await?;
+        Ok(tokio::task::spawn_blocking(move || timeline.history(&feature, extent, Timestamp::now())).await?)
     }
 
-    async fn diff(&self, feature: FeatureId, task: Option<TaskId>) -> Result<Diff> {
+    async fn diff(&self, feature: FeatureId, task: Option<TaskId>, extent: Extent) -> Result<Diff> {
         let (repo, from, to) = self.handle.ask(move |core| core.diff_range(feature, task)).await?;
-        let (diff, cut) =
-            Repository::open(&repo, &self.env().await?).diff(&from, &to, MAX_DIFF_BYTES).await?;
+        let max_bytes = if extent == Extent::Whole { MAX_DIFF_BYTES } else { DIFF_BYTES_IN_A_GLANCE };
+        let (diff, cut) = Repository::open(&repo, &self.env().await?).diff(&from, &to, max_bytes).await?;
         Ok(Diff { diff, cut })
     }
 

@@ -44,20 +44,34 @@ impl Store {
         Ok(Transaction(self.0.transaction()?))
     }
 
-    /// A whole log. One event that cannot be read fails it, since the rest would fold to a wrong state.
     pub fn events<F: DeserializeOwned>(&self, scope: Scope) -> Result<Vec<Event<F>>> {
+        let mut events = Vec::new();
+        self.each_event(scope, |event| {
+            events.push(event);
+            Ok(())
+        })?;
+        Ok(events)
+    }
+
+    /// Goes through a whole log. One event that cannot be read fails it, since the rest would fold to a wrong
+    /// state.
+    pub fn each_event<F: DeserializeOwned>(
+        &self,
+        scope: Scope,
+        mut visit: impl FnMut(Event<F>) -> Result<()>,
+    ) -> Result<()> {
         let mut query =
             self.0.prepare_cached("SELECT at, fact FROM events WHERE scope = ? ORDER BY sequence")?;
-        let mut rows = query.query([scope.to_string()])?;
-        let mut events = Vec::new();
+        let (mut rows, mut number) = (query.query([scope.to_string()])?, 0_u64);
         while let Some(row) = rows.next()? {
+            number += 1;
             let read = || {
                 let (at, fact) = (row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?);
                 anyhow::Ok(Event { at: at.parse()?, fact: serde_json::from_str(fact)? })
             };
-            events.push(read().with_context(|| format!("event {} cannot be read", events.len() + 1))?);
+            visit(read().with_context(|| format!("event {number} cannot be read"))?)?;
         }
-        Ok(events)
+        Ok(())
     }
 
     pub fn features(&self) -> Result<Vec<FeatureRow>> {

@@ -1,13 +1,13 @@
 //! What has been fetched for the screen.
 //!
 //! Views only say what they want. One request for each thing is out at a time, and a reply to
-//! something that is no longer wanted is dropped.
+//! something that is no longer wanted is dropped. A diff or a history comes as a glance first, and then whole.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::patch::Patch;
-use crate::api::{FeatureView, History, Page, Survey, Window};
+use super::patch::{Patch, Rest};
+use crate::api::{Extent, FeatureView, History, Page, Survey, Window};
 use crate::lifecycle::{FeatureId, ItemId, JobId, Refusal, TaskId};
 
 #[derive(Default)]
@@ -39,6 +39,8 @@ pub struct Fetch {
     pub query: Query,
     /// Which part, of a transcript.
     pub window: Window,
+    /// How much, of a diff or a history.
+    pub extent: Extent,
     ticket: u64,
 }
 
@@ -118,7 +120,10 @@ impl Cache {
             }
             self.tickets += 1;
             (slot.awaited, slot.wants_earlier) = (Some(self.tickets), false);
-            fetches.push(Fetch { query, window, ticket: self.tickets });
+            // Nobody is to approve a change of which they have only a part.
+            let is_at_gate = matches!(query, Query::Diff { gate: Some(_), .. });
+            let extent = if slot.data.is_some() || is_at_gate { Extent::Whole } else { Extent::Glance };
+            fetches.push(Fetch { query, window, extent, ticket: self.tickets });
         }
         fetches
     }
@@ -142,7 +147,10 @@ impl Cache {
                 have.entries.extend(page.entries);
                 have.end = page.end;
             }
-            (data, reply, _) => *data = Some(reply),
+            (data, reply, _) => {
+                slot.asked_at.take_if(|_| reply.as_ref().is_ok_and(Data::is_to_be_continued));
+                *data = Some(reply);
+            }
         }
         0
     }
@@ -168,6 +176,15 @@ impl Cache {
 
     pub fn outdate_all(&mut self) {
         self.slots.values_mut().for_each(|slot| slot.asked_at = None);
+    }
+}
+
+impl Data {
+    fn is_to_be_continued(&self) -> bool {
+        matches!(
+            self,
+            Self::Diff(Patch { rest: Rest::Coming, .. }) | Self::History(History { partial: true, .. })
+        )
     }
 }
 

@@ -14,9 +14,16 @@ pub struct Patch {
     source: String,
     pub rows: Vec<Row>,
     pub files: Vec<File>,
-    /// Whether it was too long to be sent whole.
-    pub cut: bool,
+    pub rest: Rest,
     blocks: Vec<OnceCell<Vec<Vec<Span<'static>>>>>,
+}
+
+/// What there is after the last row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rest {
+    Nothing,
+    Coming,
+    TooLong,
 }
 
 pub struct File {
@@ -46,7 +53,7 @@ pub enum Kind {
 }
 
 impl Patch {
-    pub fn parse(source: String, cut: bool) -> Self {
+    pub fn parse(source: String, rest: Rest) -> Self {
         let (mut rows, mut files) = (Vec::new(), Vec::<File>::new());
         let (mut offset, mut next_line, mut in_hunk) = (0, 0_u32, false);
         for whole in source.split_inclusive('\n') {
@@ -78,7 +85,7 @@ impl Patch {
             files[file].removed += u32::from(kind == Kind::Removed);
         }
         let blocks = rows.chunks(BLOCK).map(|_| OnceCell::new()).collect();
-        Self { source, rows, files, cut, blocks }
+        Self { source, rows, files, rest, blocks }
     }
 
     /// A row's text, with anything in it that a terminal would obey spelled out.

@@ -14,7 +14,7 @@ pub use self::agent::play as play_agent;
 use self::stories::STORIES;
 use super::wait::{self, Updates};
 use super::{Context, has_terminal};
-use crate::api::{Ask, Client, ItemView, NewFeature, Steering, Update};
+use crate::api::{Ask, Client, Extent, ItemView, NewFeature, Steering, Update};
 use crate::config::Home;
 use crate::lifecycle::{FeatureId, Phase, Reply, Status};
 use crate::process::{self, Environment};
@@ -135,7 +135,7 @@ async fn play_the_person(context: &Context) -> Result<()> {
 }
 
 async fn account(client: &Client, feature: FeatureId) -> Result<String> {
-    let moments = client.history(feature).await?.moments;
+    let moments = client.history(feature, Extent::Whole).await?.moments;
     Ok(moments.iter().map(|moment| format!("  {}", moment.text)).collect::<Vec<_>>().join("\n"))
 }
 

@@ -10,13 +10,6 @@ use crate::lifecycle::*;
 const GLANCE: usize = 100;
 const JOBS_IN_A_TASK: usize = 5;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
-    Whole,
-    /// Costs the same however large the feature is.
-    Glance,
-}
-
 pub fn feature(feature: &Feature, summary: FeatureSummary, extent: Extent) -> FeatureView {
     let Feature { settings, graph, jobs, evidence, .. } = feature;
     let is_large = graph.total() > GLANCE || jobs.iter().nth(GLANCE * JOBS_IN_A_TASK).is_some();

@@ -4,8 +4,8 @@ mod detail;
 mod history;
 mod items;
 
-pub use self::detail::{Extent, feature};
-pub use self::history::history;
+pub use self::detail::feature;
+pub use self::history::Timeline;
 pub use self::items::{halt, item};
 use super::ledger::Versioned;
 use crate::api::*;

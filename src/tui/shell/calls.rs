@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::api::{Client, Created};
+use crate::api::{Client, Created, Extent};
 use crate::lifecycle::{Editable, Refusal};
 use crate::tui::app::{Command, Draft, Event, Order, Paper, Source, Toast};
 use crate::tui::cache::{Data, Fetch, Query};
-use crate::tui::patch::Patch;
+use crate::tui::patch::{Patch, Rest};
 
 const RECONNECT_AFTER: Duration = Duration::from_millis(500);
 
@@ -52,10 +52,15 @@ pub async fn fetch(client: Client, fetch: Fetch) -> Event {
         Query::Feature(feature) => client.glance(feature).await.map(Box::new).map(Data::Feature),
         Query::WholeFeature(feature) => client.show(feature).await.map(Box::new).map(Data::Feature),
         Query::Document(feature, name) => client.document(feature, name).await.map(Data::Text),
-        Query::Diff { feature, task, .. } => {
-            client.diff(feature, task).await.map(|diff| Data::Diff(Patch::parse(diff.diff, diff.cut)))
-        }
-        Query::History(feature) => client.history(feature).await.map(Data::History),
+        Query::Diff { feature, task, .. } => client.diff(feature, task, fetch.extent).await.map(|diff| {
+            let rest = match fetch.extent {
+                _ if !diff.cut => Rest::Nothing,
+                Extent::Glance => Rest::Coming,
+                Extent::Whole => Rest::TooLong,
+            };
+            Data::Diff(Patch::parse(diff.diff, rest))
+        }),
+        Query::History(feature) => client.history(feature, fetch.extent).await.map(Data::History),
         Query::Transcript(job) => client.transcript(job, fetch.window).await.map(Data::Transcript),
         Query::Prompt(job) => client.prompt(job).await.map(Data::Text),
         Query::Survey(dir) => client.survey(dir).await.map(Box::new).map(Data::Survey),

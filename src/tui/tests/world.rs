@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::lifecycle::payload::{Finding, Question, Severity};
 use crate::tui::cache::{Data, Query};
-use crate::tui::patch::Patch;
+use crate::tui::patch::{Patch, Rest};
 
 const PAGE_ENTRIES: usize = 200;
 
@@ -177,7 +177,7 @@ impl World {
             Query::Document(_, name) if name == "plan" => Data::Text(PLAN.to_owned()),
             Query::Document(_, name) => Data::Text(format!("The {name}.")),
             Query::Prompt(job) => Data::Text(format!("# The prompt of {job}")),
-            Query::Diff { .. } => Data::Diff(Patch::parse(self.diff.clone(), false)),
+            Query::Diff { .. } => Data::Diff(Patch::parse(self.diff.clone(), Rest::Nothing)),
             Query::History(_) => Data::History(history()),
             Query::Transcript(_) => Data::Transcript(self.page(fetch.window)),
             Query::Survey(dir) => Data::Survey(Box::new(Survey {
@@ -504,5 +504,6 @@ fn history() -> History {
     History {
         moments: vec![moment(3600, "Created", None), moment(400, "plan: delivered", Some(200))],
         phases: vec![total(Phase::Planning, 200, 200, true), total(Phase::Implementing, 900, 141, false)],
+        partial: false,
     }
 }

@@ -14,7 +14,7 @@ use crate::lifecycle::{DiffStat, TaskId, TaskStatus};
 use crate::tui::cache::Query;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::paint::*;
-use crate::tui::patch::{File, Kind, Patch};
+use crate::tui::patch::{File, Kind, Patch, Rest};
 
 #[derive(Default)]
 pub struct DiffTab {
@@ -81,7 +81,11 @@ impl View for DiffTab {
         let task = scene.feature.tasks.iter().find(|task| Some(&task.id) == self.task.as_ref());
         let name = task.map_or("All tasks".to_owned(), |task| format!("{} {}", task.id, task.title));
         let patch = scene.cache.patch(&query).ready().filter(|patch| !patch.files.is_empty());
-        let files = patch.map(|patch| format!("{}  ", plural(patch.files.len(), "file"))).unwrap_or_default();
+        let files = match patch {
+            Some(Patch { rest: Rest::Coming, .. }) => "loading more  ".to_owned(),
+            Some(patch) => format!("{}  ", plural(patch.files.len(), "file")),
+            None => String::new(),
+        };
         let place = Span::styled(format!("{files}‹ {}/{} ›", shown + 1, parts.len()), QUIET);
         let header = take_top(&mut area, 1);
         canvas.line(header, spread(vec![span(name, STRONG)], vec![place], header.width.into()));
@@ -116,7 +120,7 @@ impl PatchRows {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, patch: &Patch, with_cursor: bool) {
-        if patch.cut {
+        if patch.rest == Rest::TooLong {
             let warning = Span::styled("! This diff is too long to show whole. Its end is missing.", CAUTION);
             canvas.line(take_bottom(&mut area, 1), warning);
         }

@@ -43,3 +43,27 @@ fn features_that_ended_long_ago_follow_the_first_screen() {
 
     open(&world).sees("Copy 2.").send("/Copy 450.").sees("450 Copy 450.");
 }
+
+#[test]
+fn the_end_of_a_long_diff_and_the_start_of_a_long_history_follow_their_first_screens() {
+    let world = World::new();
+    world.agent(
+        r#"edit() {
+            awk 'BEGIN { for (n = 1; n <= 9000; n++) print "This is line " n "." }' >a.txt
+            echo 'The very end.' >z.txt
+        }"#,
+    );
+    let feature = world.start_quick();
+    world.published(&feature);
+    world.run(&["daemon", "stop"]).ok();
+    let chatter = r#"
+        WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 300)
+        INSERT INTO events SELECT scope, sequence + n, at, json_object('fact', 'told', 'text', 'Word ' || n || '.')
+        FROM numbers, (SELECT scope, max(sequence) AS sequence, at FROM events WHERE scope = 'feature/1')"#;
+    rusqlite::Connection::open(world.home.join("cogway.db")).unwrap().execute_batch(chatter).unwrap();
+
+    let mut pty = open(&world);
+    pty.sees("ready to merge").send("\r").sees("esc back");
+    pty.send("D").sees("This is line 1.").sees("2 files").send("G").sees("The very end.");
+    pty.send("H").sees("Word 300.").send("G").sees("Created");
+}

@@ -12,7 +12,7 @@ use crate::tui::app::{Command, Effect, Order, Paper, Source};
 use crate::tui::cache::{Cache, Loading, Query};
 use crate::tui::keys::{Action, Motion, Pane};
 use crate::tui::paint::*;
-use crate::tui::patch::{Kind, Patch};
+use crate::tui::patch::{Kind, Patch, Rest};
 use crate::tui::views::diff::PatchRows;
 use crate::tui::views::{Confirm, Prompt, Purpose, checks};
 
@@ -230,5 +230,5 @@ fn is_at(item: &ItemView, wanted: Gate) -> bool {
 }
 
 fn revision(changes: Option<&str>) -> Patch {
-    Patch::parse(format!("diff --git a/document b/document\n{}", changes.unwrap_or_default()), false)
+    Patch::parse(format!("diff --git a/document b/document\n{}", changes.unwrap_or_default()), Rest::Nothing)
 }
