@@ -10,6 +10,7 @@ const SWITCHING: &str = "Switching branches is not allowed, since this worktree 
                          To put a file back, use `git restore FILE` or `git checkout -- FILE`.";
 const DELETING: &str = "Deleting or renaming a branch is not allowed, since the branches are the user's.";
 pub const BY_THE_PERSON: &str = "The person has denied this for good. Do not try it in another form.";
+pub const TOO_LONG: &str = "This call is too long to be checked. Do it in smaller steps.";
 
 /// Programs that run a command given among their arguments.
 const WRAPPERS: &[&str] = &[

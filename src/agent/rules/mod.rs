@@ -15,6 +15,9 @@ use crate::job::Policy;
 use crate::lifecycle::{Permission, PermissionMode};
 use shell::Script;
 
+/// Stands where the runner has left out a part of an agent's message.
+pub const CUT_MARK: &str = "…[cut:too-long]";
+
 /// Something that an agent is about to do. Relative paths start at the worktree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -37,7 +40,11 @@ pub enum Ruling {
 
 /// Looks at the disk only to follow symbolic links.
 pub fn judge(policy: &Policy, action: &Action) -> Ruling {
-    if policy.denied.contains(&action.permission()) {
+    let permission = action.permission();
+    if permission.detail.contains(CUT_MARK) {
+        return Ruling::Deny(denied::TOO_LONG.to_owned());
+    }
+    if policy.denied.contains(&permission) {
         return Ruling::Deny(denied::BY_THE_PERSON.to_owned());
     }
     let passes = match action {
@@ -50,7 +57,7 @@ pub fn judge(policy: &Policy, action: &Action) -> Ruling {
             // No denial could be seen in what cannot be parsed, so not even `allow` waves it through.
             if script.broken
                 && !confined
-                && !policy.granted.contains(&action.permission())
+                && !policy.granted.contains(&permission)
                 && !policy.checks.contains(line)
             {
                 return Ruling::Ask;
@@ -66,7 +73,7 @@ pub fn judge(policy: &Policy, action: &Action) -> Ruling {
         Action::Read(path) => paths::readable(policy, path),
         Action::Other(_) => false,
     };
-    if passes || policy.mode == PermissionMode::Allow || policy.granted.contains(&action.permission()) {
+    if passes || policy.mode == PermissionMode::Allow || policy.granted.contains(&permission) {
         Ruling::Allow
     } else {
         Ruling::Ask

@@ -86,6 +86,19 @@ fn an_unanswered_permission_frees_its_slot_and_is_granted_to_the_resumed_convers
 }
 
 #[test]
+fn a_command_that_is_too_long_to_be_read_whole_is_denied() {
+    let world = with_claude(
+        "",
+        r#"implement() {
+            may_run "echo $(head -c 300000 /dev/zero | tr '\0' x); git push" || printf %s "$HEARD" >answer.txt
+            edit; finish
+        }"#,
+    );
+    let feature = world.published(&world.start_quick());
+    assert_has(&on_branch(&world, &feature, "answer.txt"), "too long to be checked");
+}
+
+#[test]
 fn an_inherited_key_is_named_as_the_payer() {
     let mut world = with_claude("", "hold working");
     world.env.insert("ANTHROPIC_API_KEY".to_owned(), "a-dummy-key".into());
