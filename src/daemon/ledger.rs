@@ -1,5 +1,6 @@
 //! The machines' state in memory, which changes only once the store has the events.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
@@ -18,6 +19,8 @@ pub struct Ledger {
     pub commons: Commons,
     /// The features that are not dormant. The others are folded when they are asked for.
     live: BTreeMap<FeatureId, Versioned>,
+    /// The last of those others, since looking at one takes many requests.
+    recalled: RefCell<Option<Versioned>>,
     /// Every readable feature, as it last saw itself.
     pub summaries: BTreeMap<FeatureId, FeatureSummary>,
     /// Each feature that is stacked, and the one below it.
@@ -61,6 +64,7 @@ impl Ledger {
             store,
             commons,
             live: BTreeMap::new(),
+            recalled: RefCell::default(),
             summaries: BTreeMap::new(),
             stacked: BTreeMap::new(),
             unreadable: BTreeMap::new(),
@@ -103,7 +107,7 @@ impl Ledger {
         match self.live.get(&id) {
             Some(live) => Ok(live.clone()),
             None if self.summaries.contains_key(&id) || self.unreadable.contains_key(&id) => {
-                Ok(self.fold(id)?)
+                Ok(self.recall(id)?)
             }
             None => {
                 Err(Refusal::new(format!("There is no feature {id}."))
@@ -179,6 +183,13 @@ impl Ledger {
         Ok(())
     }
 
+    fn recall(&self, id: FeatureId) -> Result<Versioned> {
+        let kept = self.recalled.take().filter(|kept| kept.feature.id() == id);
+        let found = kept.map_or_else(|| self.fold(id), Ok)?;
+        self.recalled.replace(Some(found.clone()));
+        Ok(found)
+    }
+
     fn fold(&self, id: FeatureId) -> Result<Versioned> {
         const NO_BEGINNING: &str = "its first event is missing";
         let mut subject = None;
@@ -204,6 +215,7 @@ impl Ledger {
     fn keep(&mut self, subject: Versioned) {
         let id = subject.feature.id();
         self.keep_summary(views::summary(&subject));
+        self.recalled.get_mut().take_if(|outdated| outdated.feature.id() == id);
         if subject.feature.is_dormant() {
             self.live.remove(&id);
         } else {

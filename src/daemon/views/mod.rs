@@ -3,6 +3,7 @@
 mod detail;
 mod history;
 mod items;
+mod moments;
 
 pub use self::detail::feature;
 pub use self::history::Timeline;

@@ -32,7 +32,10 @@ impl View for Timeline {
         let Some(history) = canvas.loaded(area, scene.cache.history(&query)) else { return };
         let width = usize::from(area.width).min(120);
         self.0.draw(canvas, area, history.moments.len() + 1, |canvas, index| match index {
-            0 => bars(&history.phases, width),
+            0 => {
+                let order = if history.partial { "Latest first · loading more" } else { "Latest first" };
+                [bars(&history.phases, width), vec![Line::default(), Line::styled(order, QUIET)]].concat()
+            }
             _ => moment(canvas, &history.moments[history.moments.len() - index], width),
         });
     }
@@ -52,8 +55,7 @@ fn bars(phases: &[PhaseTotal], width: usize) -> Vec<Line<'static>> {
         line.extend(bar(f64::from(total.cost_usd) / dearest, length, GOOD));
         line
     };
-    let rows = std::iter::once(Line::styled(header, QUIET)).chain(phases.iter().map(row));
-    rows.chain([Line::default(), Line::styled("Latest first", QUIET)]).collect()
+    std::iter::once(Line::styled(header, QUIET)).chain(phases.iter().map(row)).collect()
 }
 
 fn moment(canvas: &Canvas, moment: &Moment, width: usize) -> Vec<Line<'static>> {
