@@ -1,108 +1,24 @@
-//! Reaching the daemon, and starting or replacing it where that is called for.
+//! Reaching the daemon, and starting, stopping or replacing it where that is called for.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use serde::de::DeserializeOwned;
 
-use super::wire::{Build, Connection, Envelope, Greeting};
-use super::{Request, Update};
-use crate::config::Home;
+use super::{Client, Manner, exchange, stopped};
+use crate::api::Request;
+use crate::api::wire::{Build, Connection, Greeting};
 use crate::lifecycle::Refusal;
-use crate::process::{self, Environment};
+use crate::process;
 
 /// How long a daemon may take to come up or go away. A migration of a large home is the slow case.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A daemon that has not even taken its lock by now has died on the way, and another is started.
 const RETRY_START_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
-/// How often a request that changes nothing is sent, when daemons die under it.
-const MOST_TRIES: u32 = 5;
-
-#[derive(Clone, Debug)]
-pub struct Client {
-    home: Home,
-    /// The environment that a daemon started by this client gets.
-    env: Environment,
-    manner: Manner,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Manner {
-    /// A person has just asked: start a daemon whatever was said before, and replace an older one.
-    Asked,
-    /// Nobody has just asked: start a daemon only if the user has not stopped it.
-    Unasked,
-}
-
-pub struct Subscription(Connection);
-
-impl Subscription {
-    /// `None` once the daemon has gone. Nothing is lost if the future is dropped.
-    pub async fn next(&mut self) -> Option<Update> {
-        self.0.receive().await.unwrap_or_else(|error| {
-            tracing::debug!("The subscription broke: {error:#}");
-            None
-        })
-    }
-}
 
 impl Client {
-    pub fn new(home: Home, env: Environment) -> Self {
-        Self { home, env, manner: Manner::Asked }
-    }
-
-    /// A client for what goes on in the background, which leaves a stopped daemon stopped.
-    pub fn unasked(&self) -> Self {
-        Self { manner: Manner::Unasked, ..self.clone() }
-    }
-
-    /// Whether an unasked client was refused because the user has stopped the daemon.
-    pub fn is_stopped(refusal: &Refusal) -> bool {
-        *refusal == stopped()
-    }
-
-    pub fn home(&self) -> &Home {
-        &self.home
-    }
-
-    pub fn env(&self) -> &Environment {
-        &self.env
-    }
-
-    pub async fn subscribe(&self, watching: bool) -> Result<Subscription, Refusal> {
-        let mut tries = 1;
-        loop {
-            let (mut connection, _) = self.connect().await?;
-            match connection.send(&self.envelope(Request::Subscribe { watching })).await {
-                Ok(()) => return Ok(Subscription(connection)),
-                Err(error) if tries == MOST_TRIES => return Err(error.into()),
-                Err(_) => tries += 1,
-            }
-        }
-    }
-
-    pub(super) async fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T, Refusal> {
-        let tries = if request.steers() { 1 } else { MOST_TRIES };
-        let envelope = self.envelope(request);
-        let mut cause = String::new();
-        for _ in 0..tries {
-            let (mut connection, _) = self.connect().await?;
-            match exchange(&mut connection, &envelope).await {
-                Ok(reply) => return reply,
-                Err(error) => cause = format!("{error:#}"),
-            }
-        }
-        // The daemon may have died with the request committed, and no runner there to start another.
-        self.connect().await?;
-        Err(Refusal::new(format!("The daemon did not answer: {cause}.")).hint(format!(
-            "The request may have been carried out: look with `cogway list`. The daemon's log is {}.",
-            self.home.daemon_log().display()
-        )))
-    }
-
     /// The daemon that is running now, without starting one.
     pub async fn status(&self) -> Result<Option<Greeting>> {
         Ok(self.try_connect().await?.map(|(_, greeting)| greeting))
@@ -140,7 +56,7 @@ impl Client {
         Ok(())
     }
 
-    async fn connect(&self) -> Result<(Connection, Greeting)> {
+    pub(super) async fn connect(&self) -> Result<(Connection, Greeting)> {
         match self.try_connect().await? {
             // Another client may get there first, and its daemon is as good as ours would be.
             Some((_, older)) if self.may_replace(&older)? => {
@@ -238,12 +154,6 @@ impl Client {
         }
     }
 
-    fn is_inside_job(&self) -> bool {
-        self.env
-            .get(process::JOB_MARK)
-            .is_some_and(|dir| std::path::Path::new(dir).starts_with(self.home.jobs()))
-    }
-
     /// A daemon started from a job would inherit the job's environment.
     fn refuse_inside_job(&self) -> Result<()> {
         if self.is_inside_job() {
@@ -252,29 +162,9 @@ impl Client {
         Ok(())
     }
 
-    fn envelope(&self, request: Request) -> Envelope {
-        let session = match self.manner {
-            Manner::Asked if !self.is_inside_job() => self.env.session_variables(),
-            _ => Default::default(),
-        };
-        Envelope { request, session }
-    }
-
     fn see_log(&self, message: &str) -> Refusal {
         Refusal::new(message).hint(format!("Its log is {}.", self.home.daemon_log().display()))
     }
-}
-
-async fn exchange<T: DeserializeOwned>(
-    connection: &mut Connection,
-    envelope: &Envelope,
-) -> Result<Result<T, Refusal>> {
-    connection.send(envelope).await?;
-    connection.receive().await?.context("it hung up")
-}
-
-fn stopped() -> Refusal {
-    Refusal::new("The daemon is stopped.").hint("Run `cogway daemon start`.")
 }
 
 fn is_absence(error: ErrorKind) -> bool {
