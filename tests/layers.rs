@@ -48,10 +48,9 @@ fn check_that_none_mentions(module: &str, banned: &[String]) {
 #[test]
 fn a_module_imports_only_from_those_below_it() {
     for (index, module) in LAYERS.iter().enumerate() {
-        check_that_none_mentions(
-            module,
-            &Vec::from_iter(LAYERS[..index].iter().map(|above| format!("crate::{above}"))),
-        );
+        // Behind `crate::{` a name could not be seen.
+        let hidden = LAYERS[..index].iter().chain(&["{"]);
+        check_that_none_mentions(module, &Vec::from_iter(hidden.map(|name| format!("crate::{name}"))));
     }
 }
 

@@ -286,20 +286,45 @@ mod tests {
         super::Cli::command().debug_assert();
     }
 
+    const REFERENCE: &str = include_str!("../../docs/commands.md");
+
+    /// Each command that `--help` shows, as it is typed, with its flags.
+    fn commands(command: &clap::Command, path: String) -> Vec<(String, Vec<String>)> {
+        let arguments = command.get_arguments().filter(|argument| !argument.is_hide_set());
+        let flags = arguments.filter_map(clap::Arg::get_long).map(str::to_owned).collect();
+        let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
+        let mut all =
+            Vec::from_iter(inner.flat_map(|inner| commands(inner, format!("{path} {}", inner.get_name()))));
+        all.push((path, flags));
+        all
+    }
+
+    fn found<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        pattern.captures_iter(text).map(|found| found.get(1).unwrap().as_str()).collect()
+    }
+
     #[test]
-    fn the_reference_names_every_command_and_flag() {
-        fn check(command: &clap::Command, path: &str) {
-            let reference = include_str!("../../docs/commands.md");
-            assert!(reference.contains(&format!("`{path}")), "{path}");
-            let flags = command.get_arguments().filter(|argument| !argument.is_hide_set());
-            for flag in flags.filter_map(clap::Arg::get_long) {
-                let spellings = ["`", " "].map(|end| format!("`--{flag}{end}"));
-                assert!(spellings.iter().any(|spelling| reference.contains(spelling)), "{path} --{flag}");
-            }
-            for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
-                check(inner, &format!("{path} {}", inner.get_name()));
-            }
+    fn the_reference_has_a_section_with_each_command_and_all_of_its_flags() {
+        for (path, flags) in commands(&super::Cli::command(), "cogway".to_owned()) {
+            let describes = |section: &str| {
+                let named = found("`--([a-z-]+)", section);
+                section.contains(&format!("`{path}"))
+                    && flags.iter().all(|flag| named.contains(&flag.as_str()))
+            };
+            assert!(REFERENCE.split("\n## ").any(describes), "{path} with {flags:?}");
         }
-        check(&super::Cli::command(), "cogway");
+    }
+
+    #[test]
+    fn the_reference_names_no_command_or_flag_that_is_gone() {
+        let (paths, flags): (Vec<_>, Vec<_>) =
+            commands(&super::Cli::command(), "cogway".to_owned()).into_iter().unzip();
+        for path in found("`(cogway(?: [a-z][a-z-]*)*)", REFERENCE) {
+            assert!(paths.iter().any(|known| known == path), "{path}");
+        }
+        for flag in found("[` ]--([a-z][a-z-]*)", REFERENCE) {
+            assert!(flag == "help" || flags.iter().flatten().any(|known| known == flag), "--{flag}");
+        }
     }
 }

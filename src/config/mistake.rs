@@ -6,7 +6,7 @@ use serde::de::value::{Error, MapDeserializer};
 use super::layer::Layer;
 use crate::lifecycle::Refusal;
 
-pub const SEE_REFERENCE: &str = "docs/settings.md lists every key and its values.";
+pub const SEE_REFERENCE: &str = "docs/settings.md in cogway's source lists every key and its values.";
 
 /// `key` is the dotted path at which serde gave up with `complaint`.
 pub fn explain(key: &str, complaint: &str) -> Refusal {
