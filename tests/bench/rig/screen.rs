@@ -55,6 +55,12 @@ impl Screen {
         self.rest().press(key).shows(&[text])
     }
 
+    /// For a tab that comes in two parts: the times until it shows `text`, and until the rest is there too.
+    #[track_caller]
+    pub fn load_tab(&mut self, key: &str, text: &str) -> [Duration; 2] {
+        [self.open_tab(key, text), self.until("the rest", |screen| !screen.contains("loading more"))]
+    }
+
     /// The time until `key` has selected another feature, and the screen shows all of `texts`.
     #[track_caller]
     pub fn select(&mut self, key: &str, texts: &[&str]) -> Duration {

@@ -19,11 +19,22 @@ pub fn measure() -> Vec<Row> {
             "x ".repeat(count as usize)
         )
     };
+    // As a patch comes with the result of an edit.
+    let list = |count: u32, element: &str| {
+        format!(r#"say Edited. ",\"patch\":[$(yes '{element},' | head -n {count} | tr -d '\n')0]""#)
+    };
     vec![
         row("1 GB of lines", "command", &flood(1000 * MEGABYTE), "echo"),
         row("one line of 200 MB", "command", &format!("{}; echo", letters(200 * MEGABYTE)), "echo"),
         row("1,000 protocol messages of 100 kB", "claude", &messages(1000, MEGABYTE / 10), "say"),
         row("5 protocol messages of 10 MB", "claude", &messages(5, 10 * MEGABYTE), "say"),
+        row(
+            "a message that lists 200,000 lines",
+            "claude",
+            &list(200_000, r#""+A line of a patch.""#),
+            "say",
+        ),
+        row("a message that lists 50,000 objects", "claude", &list(50_000, r#"{"line":1}"#), "say"),
     ]
 }
 
@@ -51,10 +62,8 @@ fn row(what: &str, kind: &str, print: &str, say: &str) -> Row {
     world.release("printed");
     world.published(&feature);
     let transcript = fs::read_to_string(world.transcript(&feature)).unwrap();
-    assert!(
-        transcript.len() > 4000 && transcript.contains("That was all."),
-        "the runner has not read it all"
-    );
+    let has_read_it = transcript.len() > 4000 || transcript.contains("Edited.");
+    assert!(has_read_it && transcript.contains("That was all."), "the runner has not read it all");
 
     Row {
         measure: format!("A runner's peak private memory, given {what}"),

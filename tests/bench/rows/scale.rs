@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::first_screen::without_daemon;
-use crate::rig::{self, Screen, Track, flood, homes};
+use crate::rig::{self, Screen, Track, flood, homes, proc::memory};
 use crate::support::World;
-use crate::table::{MEGABYTE, Row, against, medians, milliseconds};
+use crate::table::{MEGABYTE, Row, against, medians, megabytes, milliseconds};
 
 const ROUNDS: usize = 5;
 const LAPS: usize = 3;
@@ -28,10 +28,10 @@ pub fn tasks() -> Vec<Row> {
             medians(ROUNDS, &mut screens, |screen| screen.open_tab("T", " · active ─")),
         ),
     );
-    rows.push(sizes.row(
-        "Opening History",
-        medians(ROUNDS, &mut screens, |screen| screen.open_tab("H", "Latest first")),
-    ));
+    if cfg!(target_os = "linux") {
+        rows.push(sizes.daemon_memory(&cases));
+    }
+    rows.push(sizes.loading("History", &mut screens, |screen| screen.load_tab("H", "Latest first")));
     drop(screens);
     rows.push(sizes.time_per_task(cases.map(|(world, tasks)| {
         Track::of_cogway(world, tasks - TASKS_LEFT + 1, |world| {
@@ -98,8 +98,8 @@ pub fn diff() -> Vec<Row> {
         world
     });
     let mut screens = worlds.each_ref().map(|world| opened(world, "ready to merge"));
-    let times = medians(ROUNDS, &mut screens, |screen| screen.open_tab("D", "pub fn step_0_1("));
-    vec![Sizes("a diff of 50,000 lines", "5,000 lines").row("Opening Diff", times)]
+    let sizes = Sizes("a diff of 50,000 lines", "5,000 lines");
+    vec![sizes.loading("Diff", &mut screens, |screen| screen.load_tab("D", "pub fn step_0_1("))]
 }
 
 /// A dashboard with the keys in its one feature's tabs.
@@ -122,6 +122,27 @@ impl Sizes {
             ),
             self.row("First screen, daemon not running", time(without_daemon)),
         ]
+    }
+
+    /// The target is for the first part, which can be read at once.
+    fn loading(&self, tab: &str, screens: &mut [Screen], load: fn(&mut Screen) -> [Duration; 2]) -> Row {
+        let [first, all] = [0, 1].map(|part| medians(ROUNDS, screens, |screen| load(screen)[part]));
+        let mut row = self.row(&format!("Opening {tab}"), first);
+        for (cell, time) in [&mut row.cogway, &mut row.baseline].into_iter().zip(all) {
+            *cell += &format!(" (all of it: {})", milliseconds(time));
+        }
+        row
+    }
+
+    fn daemon_memory(&self, cases: &[(World, usize); 2]) -> Row {
+        let [large, small] = cases.each_ref().map(|(world, _)| memory(world.daemon_pid(), "status", "VmRSS"));
+        Row {
+            measure: format!("The daemon's memory, with {}", self.0),
+            cogway: megabytes(large),
+            baseline: format!("{}: {}", self.1, megabytes(small)),
+            target: "under 50 MB",
+            holds: Some(large < 50 * MEGABYTE),
+        }
     }
 
     fn time_per_task(&self, mut tracks: [Track; 2]) -> Row {
