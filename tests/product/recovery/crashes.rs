@@ -143,10 +143,10 @@ fn scene() -> Option<World> {
 /// Plays the story as a person who retries whenever the deaths have used up a limit.
 fn play(world: &World, story: &Story) -> Value {
     play_with(world, story, || {
-        for item in inbox(world) {
+        for item in ask(world, &["inbox"]).as_array().unwrap() {
             let account = item["account"].as_str().unwrap_or_default();
             assert!(account.contains("was lost") || account.contains("keep dying"), "{item:#}");
-            world.reply("answer", &item, &["retry"]);
+            world.reply("answer", item, &["retry"]);
         }
     })
 }
@@ -166,22 +166,30 @@ fn play_with(world: &World, story: &Story, attend: impl Fn()) -> Value {
     };
     let new = ["new", "--auto", "--profile", story.profile, "Paint"];
     eventually("it is made", || {
-        (world.run(&new).code == 0 || world.json(&["list"]) != Value::Array(vec![])).then_some(())
+        (world.run(&new).code == 0 || ask(world, &["list"]) != Value::Array(vec![])).then_some(())
     });
     until("it is pushed", &|| world.root.join("remote.git/refs/heads/cogway/1-paint").exists());
-    until("it is published", &|| world.show("1")["status"] == "idle");
+    until("it is published", &|| ask(world, &["show", "1"])["status"] == "idle");
     let pushed = world.git(&["rev-parse", "cogway/1-paint"]);
     assert_eq!(world.git(&["-C", "../remote.git", "rev-parse", "cogway/1-paint"]), pushed);
 
     world.commit("NEWS", "The base has moved.\n");
     let jobs = |feature: Value| feature["jobs"].as_array().unwrap().len();
-    let before = jobs(world.show("1"));
+    let before = jobs(ask(world, &["show", "1"]));
     eventually("the merge is asked for", || {
-        (world.run(&["merge", "1"]).code == 0 || jobs(world.show("1")) > before).then_some(())
+        (world.run(&["merge", "1"]).code == 0 || jobs(ask(world, &["show", "1"])) > before).then_some(())
     });
     until("the worktree is gone", &|| !world.home.join("worktrees/1").exists());
-    until("it is done", &|| world.show("1")["worktree"].is_null());
+    until("it is done", &|| ask(world, &["show", "1"])["worktree"].is_null());
     assert_outcome(world, story)
+}
+
+/// A client gives up once five daemons have died under it, which they may here.
+fn ask(world: &World, command: &[&str]) -> Value {
+    let ran = eventually("a daemon lives to answer", || {
+        Some(world.run(&[command, &["--json"]].concat())).filter(|ran| !ran.stderr.contains("did not answer"))
+    });
+    serde_json::from_str(&ran.ok()).unwrap()
 }
 
 fn assert_outcome(world: &World, story: &Story) -> Value {
