@@ -9,11 +9,19 @@ use crate::forges::{GitHub, GitLab, Gitea};
 pub fn a_job_of_gitea_actions_has_its_log(scene: Scene<Gitea>) {
     let workflow =
         "name: CI\non: push\njobs:\n  test:\n    runs-on: scratch\n    steps:\n      - run: make\n";
-    scene.push(BRANCH, ".gitea/workflows/ci.yml", workflow);
-    let number = scene.publish(&proposal());
+    // A busy Gitea reads the workflows for an earlier push from where the branch is by then, so this one has only one.
+    let branch = "work/2";
+    scene.world.git(&["branch", branch]);
+    scene.push(branch, ".gitea/workflows/ci.yml", workflow);
+    let number = scene.publish(&Proposal { head: branch.into(), ..proposal() });
+    let once_it_is = |wanted: CiState| {
+        let is_so = |state: &PullState| state.ci_state() == Some(wanted);
+        eventually(&format!("CI is {wanted}"), || Some(scene.observe(number)).filter(is_so))
+    };
+    // It also marks a job as waiting after it has offered it, which would overwrite a quick failure.
+    once_it_is(CiState::Pending);
     scene.host.fail_a_job_of_actions("Compiling\n\x1b[31merror\x1b[0m: it broke");
-    let failed = |state: &PullState| state.ci_state() == Some(CiState::Failed);
-    let state = eventually("the job has failed", || Some(scene.observe(number)).filter(failed));
+    let state = once_it_is(CiState::Failed);
     assert_has(&state.ci[0].log, "error: it broke");
     assert!(state.ci[0].url.as_ref().unwrap().starts_with(scene.host.remote().trim_end_matches(".git")));
 }
