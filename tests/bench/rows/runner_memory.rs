@@ -8,6 +8,8 @@ use crate::support::{PATIENCE, write};
 use crate::table::{MEGABYTE, Row, megabytes};
 
 const BETWEEN_SAMPLES: Duration = Duration::from_millis(1);
+/// The runner parses the last message when the agent has already printed it.
+const AFTERWARDS: Duration = Duration::from_millis(500);
 
 pub fn measure() -> Vec<Row> {
     let letters = |bytes: u64| format!("head -c {bytes} /dev/zero | tr '\\0' x");
@@ -54,8 +56,12 @@ fn row(what: &str, kind: &str, print: &str, say: &str) -> Row {
 
     world.release("quiet");
     let (mut peak, begun) = (quiet, Instant::now());
-    while !world.root.join("signals/printed").exists() {
+    let mut printing_at = begun;
+    while printing_at.elapsed() < AFTERWARDS {
         assert!(begun.elapsed() < PATIENCE, "gave up waiting until the agent has printed {what}");
+        if !world.root.join("signals/printed").exists() {
+            printing_at = Instant::now();
+        }
         std::thread::sleep(BETWEEN_SAMPLES);
         peak = peak.max(memory(runner, "status", "RssAnon"));
     }
