@@ -203,6 +203,11 @@ impl Draft {
         self.events.iter().any(|event| event.fact == *fact)
     }
 
+    pub fn has_closed_a_job_here(&self) -> bool {
+        let mut facts = self.events.iter().map(|event| event.fact.by_lane());
+        facts.any(|(lane, fact)| lane == self.lane && matches!(fact, Fact::JobClosed { .. }))
+    }
+
     /// Acts with the worktree and task of `lane` in hand.
     pub fn within<T>(&mut self, lane: Option<LaneId>, act: impl FnOnce(&mut Self) -> T) -> T {
         let present = self.lane;

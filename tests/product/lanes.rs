@@ -119,3 +119,21 @@ fn a_question_holds_up_only_its_own_task_and_a_reboot_loses_no_lanes_edits() {
         assert_eq!(world.file_of(&shown, &format!("feature-1-{task}.txt")), "before the reboot");
     }
 }
+
+#[test]
+fn an_edit_made_while_a_lane_is_stuck_lands_with_its_task() {
+    let world = World::new();
+    world.settings("parallel_tasks = 2");
+    world.agent(&format!(
+        r#"implement() {{
+            if [ "$COGWAY_TASK" = t1 ]; then echo 'id = {}' >aws.conf; pwd >"$SCRATCH/lane"; fi
+            edit; finish
+        }}"#,
+        ["AKIA", "Q7W3ZK5R", "T2MXB6VD"].concat()
+    ));
+    let feature = world.start_with_tasks(independent(2), &["--auto"]);
+    let item = world.item(&feature, "stuck");
+    write(&std::path::Path::new(world.noted("lane").trim()).join("mine.txt"), "By hand.");
+    world.reply("answer", &item, &["waive"]);
+    assert_eq!(world.file_of(&world.published(&feature), "mine.txt"), "By hand.");
+}

@@ -72,6 +72,15 @@ impl Draft {
         });
     }
 
+    /// While the task waited for something, a person may have made an edit that no job has seen.
+    pub fn offer_to_land(&mut self) {
+        if self.has_closed_a_job_here() || !self.workspace.exists() {
+            self.emit(Fact::ReadyToLand);
+        } else {
+            self.save_edits();
+        }
+    }
+
     /// Says whether it has begun to land a task.
     pub fn land(&mut self) -> bool {
         let finished = self.every_lane().flatten().filter_map(|lane| self.finished_in(lane));

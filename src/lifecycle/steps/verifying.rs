@@ -16,7 +16,7 @@ impl Draft {
             self.open_job(Work::Check { command, task: id, on: Subject::Work });
         } else if self.lane.is_some() {
             if verification.waiting_to_land.is_none() {
-                self.emit(Fact::ReadyToLand);
+                self.offer_to_land();
             }
         } else if verification.qa.is_none() && self.task_has_own_trial(task, verification) {
             self.call_agent(Role::Qa);
