@@ -46,9 +46,10 @@ impl Draft {
             Interruption::End => 3,
         };
         let (own, of_every_lane) = (self.lane, by.is_of_every_lane());
-        if self.interruption.as_ref().is_none_or(|earlier| weight(earlier) <= weight(&by)) {
-            self.emit(Fact::Interrupted { by });
+        if self.interruption.as_ref().is_some_and(|earlier| weight(earlier) > weight(&by)) {
+            return;
         }
+        self.emit(Fact::Interrupted { by });
         self.withdraw_items(|need| matches!(need, Need::Stuck { .. }));
         self.stop(|job| of_every_lane || job.lane == own);
     }
@@ -60,7 +61,12 @@ impl Draft {
             _ if self.is_over() => {}
             _ if interruption.is_of_every_lane() && self.jobs.any_open() => return true,
             Interruption::Rewind { .. } => {
-                self.open_job(if self.workspace.exists() { Work::Preserve } else { Work::Prepare });
+                self.open_job(match self.workspace.unsettled {
+                    _ if !self.workspace.exists() => Work::Prepare,
+                    // Or work that has been discarded would be preserved, and so come back.
+                    Some(how @ Settling::Restore) => Work::Settle { how },
+                    _ => Work::Preserve,
+                });
                 return true;
             }
             Interruption::End => self.end_with_the_pull_request(),

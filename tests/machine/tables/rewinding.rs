@@ -100,3 +100,22 @@ fn what_a_person_has_asked_for_since_a_rewind_outlives_its_undoing() {
     script.input(Input::Tweak("Bolder.".into())).input(Input::Rewind(Waypoint::Undo)).input(Input::Resume);
     assert!(script.run().contains("implement tweak1"));
 }
+
+#[test]
+fn edits_that_are_to_be_undone_go_before_the_present_is_saved() {
+    let mut script = Script::two_tasks(|_| {});
+    script.reach("review_task t1").report(Report::Started).editing(WEB);
+    script.input(Input::Rewind(Waypoint::Phase(Phase::Implementing)));
+    script.finish(Ending::Stopped, Left::Unsettled { error: "The disk is full.".into() });
+    assert_eq!(script.next_job(), "put the worktree back");
+    assert_eq!(script.pass().next_job(), "save the present");
+}
+
+#[test]
+fn dropping_a_task_does_not_retry_a_rewind_that_is_stuck() {
+    let mut script = Script::two_tasks(|_| {});
+    script.reach("review_task t1").input(Input::Rewind(Waypoint::Phase(Phase::Implementing)));
+    script.end(Ending::Stopped).run_with("save the present", fault());
+    script.input(Input::EditTasks(vec![TaskEdit::Drop(TaskId("t1".into()))]));
+    assert_eq!(*script.cause(), Cause::Faults);
+}
