@@ -52,7 +52,11 @@ impl Draft {
             (_, Left::Missing) if job.work.bears_only_on_the_worktree() => Ending::Lost,
             // Only a person's stop is free. Any other could repeat for ever.
             (Ending::Stopped, _) if !job.is_stopping() => Ending::Lost,
-            (Ending::Done, Left::Unsettled { error }) => Ending::Fault { error: Refusal::new(error) },
+            // What a replay has left in the worktree is its result, and an unsettled worktree is put back.
+            (
+                Ending::Done | Ending::Rebased { .. } | Ending::Conflicted { .. },
+                Left::Unsettled { error },
+            ) => Ending::Fault { error: Refusal::new(error) },
             (ending, _) => ending,
         };
         self.emit(Fact::JobClosed { job: job.id, status: ending.status(), summary: ending.summary() });

@@ -94,3 +94,16 @@ fn a_failing_teardown_keeps_the_worktree_until_a_person_says() {
         assert!(script.feature.is_dormant());
     }
 }
+
+#[test]
+fn a_conflict_that_could_not_be_saved_is_met_again_and_not_handed_to_an_agent() {
+    let mut script = Script::quick(|_| {});
+    script.run();
+    script.repository.move_trunk();
+    let spec = script.input(Input::Rebase).reach("rebase").feature.clone();
+    let conflicted = script.repository.replay(&spec, true);
+    script.finish(conflicted, Left::Unsettled { error: "The disk is full.".into() });
+    assert!(script.feature.effort.is_none());
+    assert!(script.run().starts_with("rebase, review"));
+    assert_ne!(version(&script.feature.head.tree, API), 'a');
+}
