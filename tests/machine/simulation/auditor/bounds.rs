@@ -55,12 +55,12 @@ impl Bounds {
                 );
             }
             Fact::Published { .. } | Fact::Rewound { .. } => self.final_rejections.clear(),
+            Fact::JobClosed { status: JobStatus::Finished, .. } => self.faults = 0,
             // Learning has a bound of its own, and asks nobody when that is met.
             Fact::JobClosed { job, .. } if feature.learns(feature.jobs.get(*job).unwrap()).is_some() => {}
             Fact::JobClosed { status: JobStatus::Lost, .. } if feature.own_jobs().count() == 1 => {
                 meet("faults", count(&mut self.faults, limits.faults))
             }
-            Fact::JobClosed { status: JobStatus::Finished, .. } => self.faults = 0,
             // Removing the worktree is a new request, and what was met before no longer matters.
             Fact::RemovalRequested => (self.cap_met, self.faults) = (None, 0),
             Fact::JobOpened { work, .. } => self.check_opening(work, feature),
