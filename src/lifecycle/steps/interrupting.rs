@@ -63,9 +63,9 @@ impl Draft {
             Interruption::Rewind { .. } => {
                 self.open_job(match self.workspace.unsettled {
                     _ if !self.workspace.exists() => Work::Prepare,
-                    // Or work that has been discarded would be preserved, and so come back.
-                    Some(how @ Settling::Restore) => Work::Settle { how },
-                    _ => Work::Preserve,
+                    // Or discarded work would come back, and a guarded change be taken in unseen.
+                    Some(how) => Work::Settle { how },
+                    None => Work::Preserve,
                 });
                 return true;
             }

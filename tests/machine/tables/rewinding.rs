@@ -119,3 +119,13 @@ fn dropping_a_task_does_not_retry_a_rewind_that_is_stuck() {
     script.input(Input::EditTasks(vec![TaskEdit::Drop(TaskId("t1".into()))]));
     assert_eq!(*script.cause(), Cause::Faults);
 }
+
+#[test]
+fn a_guarded_change_that_was_saved_late_still_waits_when_a_rewind_is_undone() {
+    let mut script = Script::quick(|_| {});
+    script.reach("implement t1").report(Report::Started).editing(GUARDED);
+    script.input(Input::Rewind(Waypoint::Phase(Phase::Implementing)));
+    script.finish(Ending::Stopped, Left::Unsettled { error: "The disk is full.".into() });
+    script.reach("implement t1").input(Input::Rewind(Waypoint::Undo)).end(Ending::Stopped).run();
+    assert_eq!(*script.need(), Need::Gate { gate: Gate::Paths });
+}

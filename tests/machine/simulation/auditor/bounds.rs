@@ -88,7 +88,8 @@ impl Bounds {
             return;
         }
         assert!(self.cap_met.is_none(), "Bounds: `{}` opened past the cap on {:?}.", label(), self.cap_met);
-        let rewinds = feature.interruption.is_some() && matches!(work, Work::Prepare | Work::Preserve);
+        let rewinds = feature.interruption.is_some()
+            && matches!(work, Work::Prepare | Work::Settle { .. } | Work::Preserve);
         assert!(
             feature.standing != Standing::Paused || rewinds,
             "Bounds: `{}` opened during a pause.",
