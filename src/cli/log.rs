@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::wait::Updates;
 use super::{Context, Target};
-use crate::api::{Entry, JobView, Update, Window};
+use crate::api::{Client, Entry, JobView, Update, Window};
 use crate::lifecycle::{FeatureId, JobId, Refusal, Status};
 
 #[derive(Args)]
@@ -63,7 +63,7 @@ async fn print_json(context: &Context, jobs: Vec<JobView>) -> Result<()> {
     let mut logs = Vec::new();
     for job in jobs {
         let mut entries = Vec::new();
-        read_from(context, job.id, 0, |page| {
+        read_from(context, job.id, &mut 0, |page| {
             entries.extend(page);
             Ok(())
         })
@@ -83,13 +83,17 @@ async fn follow(context: &Context, feature: FeatureId) -> Result<()> {
             Update::Transcript(job) if job.feature == feature => {}
             _ => continue,
         }
-        let view = match context.client.unasked().show(feature).await {
+        let printing = async {
+            let view = context.client.unasked().show(feature).await?;
+            printer.catch_up(context, &view.jobs).await.map(|()| view)
+        };
+        let view = match printing.await {
             Ok(view) => view,
             // The daemon has gone, and the next update says that one is back.
-            Err(_) if context.client.status().await?.is_none() => continue,
-            Err(refusal) => return Err(refusal.into()),
+            Err(error) if error.downcast_ref().is_some_and(Client::is_stopped) => continue,
+            Err(error) if error.is::<Refusal>() && context.client.status().await?.is_none() => continue,
+            Err(error) => return Err(error),
         };
-        printer.catch_up(context, &view.jobs).await?;
         if matches!(view.summary.status, Status::Idle | Status::Cancelled) && !view.summary.busy {
             return Ok(());
         }
@@ -106,33 +110,35 @@ struct Printer {
 impl Printer {
     async fn catch_up(&mut self, context: &Context, jobs: &[JobView]) -> Result<()> {
         for job in jobs {
-            let Some(from) = self.positions.get(&job.id).copied().unwrap_or(Some(0)) else { continue };
-            let end = read_from(context, job.id, from, |entries| {
+            let Some(position) = self.positions.entry(job.id).or_insert(Some(0)) else { continue };
+            read_from(context, job.id, position, |entries| {
                 if !entries.is_empty() && self.under_heading.replace(job.id) != Some(job.id) {
                     context.output.say(&format!("── {} {} ──", job.id, job.label))?;
                 }
                 context.output.say(&entries.iter().map(describe).collect::<Vec<_>>().join("\n"))
-            });
-            self.positions.insert(job.id, Some(end.await?).filter(|_| job.closed_at.is_none()));
+            })
+            .await?;
+            if job.closed_at.is_some() {
+                self.positions.insert(job.id, None);
+            }
         }
         Ok(())
     }
 }
 
-/// Hands over a transcript page by page, and gives the position of its end.
+/// Hands over a transcript page by page, and keeps `position` at the end of the last.
 async fn read_from(
     context: &Context,
     job: JobId,
-    mut position: u64,
+    position: &mut u64,
     mut take: impl FnMut(Vec<Entry>) -> Result<()>,
-) -> Result<u64> {
+) -> Result<()> {
     loop {
-        let page = context.client.unasked().transcript(job, Window::From(position)).await?;
+        let page = context.client.unasked().transcript(job, Window::From(*position)).await?;
         take(page.entries)?;
-        if !page.more || page.end == position {
-            return Ok(page.end);
+        if std::mem::replace(position, page.end) == page.end || !page.more {
+            return Ok(());
         }
-        position = page.end;
     }
 }
 
